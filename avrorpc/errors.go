@@ -1,0 +1,6 @@
+package avrorpc
+
+import "errors"
+
+// ErrRefused means that the collector answered FAILED or UNKNOWN. The connection stays usable.
+var ErrRefused = errors.New("the collector refused the batch")
