@@ -1,0 +1,85 @@
+package avrorpc
+
+import "fmt"
+
+// Event is a decoded AvroFlumeEvent.
+type Event struct {
+	Headers []Header
+	Body    []byte
+}
+
+// Split cuts a span after its first n events, without copying. It takes time in
+// proportion to n. Split(s.Count) leaves an empty tail only if s is well formed.
+func (s Span) Split(n int) (head, tail Span, err error) {
+	if n < 0 || n > s.Count {
+		return Span{}, Span{}, fmt.Errorf("cannot split %d events after %d", s.Count, n)
+	}
+	c := cursor{rest: s.Data}
+	head = c.span(n)
+	if c.bad || n == s.Count && len(c.rest) > 0 {
+		return Span{}, Span{}, ErrMalformed
+	}
+	return head, Span{Data: c.rest, Count: s.Count - n}, nil
+}
+
+// Count returns the number of events in all spans.
+func Count(spans []Span) (events int) {
+	for _, s := range spans {
+		events += s.Count
+	}
+	return events
+}
+
+// A Decoder remembers this many header keys, of at most this length.
+const maxKnownKeys, maxKnownKeySize = 256, 128
+
+// Decoder turns spans back into events. The zero value is ready to use. A reused
+// Decoder allocates only for header keys that it has not seen.
+type Decoder struct {
+	headers []Header
+	keys    map[string]string
+}
+
+// Decode calls visit for each event in turn. Bodies and header values are slices
+// of s.Data; the Headers slice itself is reused for the next event. If s is
+// damaged, Decode returns ErrMalformed after visiting the events before the damage.
+func (d *Decoder) Decode(s Span, visit func(Event)) error {
+	c := cursor{rest: s.Data}
+	for range s.Count {
+		d.headers = d.headers[:0]
+		for n := c.block(); n > 0; n = c.block() {
+			for ; n > 0 && !c.bad; n-- {
+				d.headers = append(d.headers, Header{Key: d.key(c.bytes()), Value: c.bytes()})
+			}
+		}
+		body := c.bytes()
+		if c.bad {
+			return ErrMalformed
+		}
+		visit(Event{Headers: d.headers, Body: body})
+	}
+	if len(c.rest) > 0 || s.Count < 0 {
+		return ErrMalformed
+	}
+	return nil
+}
+
+func (d *Decoder) key(raw []byte) string {
+	// Events tend to have the keys of the one before, in the same order.
+	if at := len(d.headers); at < cap(d.headers) {
+		if previous := d.headers[:at+1][at].Key; previous == string(raw) {
+			return previous
+		}
+	}
+	if key, ok := d.keys[string(raw)]; ok {
+		return key
+	}
+	if d.keys == nil || len(d.keys) == maxKnownKeys {
+		d.keys = map[string]string{}
+	}
+	key := string(raw)
+	if len(key) <= maxKnownKeySize {
+		d.keys[key] = key
+	}
+	return key
+}
