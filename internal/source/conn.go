@@ -1,0 +1,93 @@
+package source
+
+import (
+	"net"
+	"sync"
+	"time"
+)
+
+const (
+	// A stopping source reads on until its input pauses for drainPause, and at
+	// most for drainTime: a sender that gets no reply cannot send that again.
+	drainPause = 100 * time.Millisecond
+	drainTime  = time.Second
+)
+
+// conn is an accepted connection on which no read or write can wait for ever.
+type conn struct {
+	net.Conn
+	owner *listener
+
+	mu       sync.Mutex // guards the rest, and the socket's read deadline
+	deadline time.Time  // the handler's own
+	reading  time.Time  // when the read in progress began
+	drainBy  time.Time
+}
+
+func (c *conn) Read(p []byte) (int, error) {
+	c.update(func() { c.reading = time.Now() })
+	n, err := c.Conn.Read(p)
+	c.mu.Lock()
+	c.reading = time.Time{}
+	c.mu.Unlock()
+	return n, err
+}
+
+func (c *conn) Write(p []byte) (int, error) {
+	_ = c.SetWriteDeadline(time.Now().Add(transferTimeout)) // if this fails, so does Write
+	return c.Conn.Write(p)
+}
+
+// SetReadDeadline can only shorten the wait that the listener allows.
+func (c *conn) SetReadDeadline(t time.Time) error {
+	c.update(func() { c.deadline = t })
+	return nil
+}
+
+func (c *conn) SetDeadline(t time.Time) error { return c.SetReadDeadline(t) }
+
+func (c *conn) Close() error {
+	c.owner.forget(c)
+	return c.Conn.Close()
+}
+
+// drain makes reads fail once what has already arrived is used up.
+func (c *conn) drain() {
+	c.update(func() {
+		if c.drainBy.IsZero() {
+			c.drainBy = time.Now().Add(drainTime)
+		}
+	})
+}
+
+func (c *conn) idleFor() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.reading.IsZero() || !c.drainBy.IsZero() {
+		return 0
+	}
+	return time.Since(c.reading)
+}
+
+// update makes a change and gives the read in progress its new deadline.
+func (c *conn) update(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+	if c.reading.IsZero() {
+		return
+	}
+	deadline := c.reading.Add(c.owner.idle)
+	if !c.drainBy.IsZero() {
+		deadline = earlier(time.Now().Add(drainPause), c.drainBy)
+	}
+	_ = c.Conn.SetReadDeadline(earlier(deadline, c.deadline)) // if this fails, so does the read
+}
+
+// earlier returns the first of two deadlines, of which b may be unset.
+func earlier(a, b time.Time) time.Time {
+	if b.IsZero() || a.Before(b) {
+		return a
+	}
+	return b
+}
