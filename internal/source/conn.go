@@ -77,11 +77,14 @@ func (c *conn) update(change func()) {
 	if c.reading.IsZero() {
 		return
 	}
-	deadline := c.reading.Add(c.owner.idle)
-	if !c.drainBy.IsZero() {
-		deadline = earlier(time.Now().Add(drainPause), c.drainBy)
+	deadline := c.deadline
+	if c.owner.idle > 0 {
+		deadline = earlier(c.reading.Add(c.owner.idle), deadline)
 	}
-	_ = c.Conn.SetReadDeadline(earlier(deadline, c.deadline)) // if this fails, so does the read
+	if !c.drainBy.IsZero() {
+		deadline = earlier(time.Now().Add(drainPause), earlier(c.drainBy, deadline))
+	}
+	_ = c.Conn.SetReadDeadline(deadline) // if this fails, so does the read
 }
 
 // earlier returns the first of two deadlines, of which b may be unset.

@@ -8,18 +8,16 @@ import (
 	"io"
 	"net"
 	"os"
-	"strconv"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"flumetail/internal/config"
 )
 
 const (
-	maxConnections = 1024
-	// idleTimeout closes a silent connection.
-	idleTimeout = 10 * time.Minute
-	// crowdedIdleTimeout replaces it while a client waits for a free connection.
+	// crowdedIdleTimeout closes a silent connection while a client waits for its place.
 	crowdedIdleTimeout = 10 * time.Second
 	// transferTimeout bounds a TLS handshake, a write, and reading a request that
 	// holds part of the memory budget.
@@ -41,7 +39,7 @@ type listener struct {
 	net.Listener
 	env    Env
 	tls    *tls.Config
-	idle   time.Duration
+	idle   time.Duration // zero is unlimited
 	slots  chan struct{} // one for each open connection
 	memory *semaphore.Weighted
 	closed chan struct{}
@@ -50,17 +48,16 @@ type listener struct {
 	conns map[*conn]struct{}
 }
 
-// listen binds a port, on all interfaces if host is empty. tlsConfig may be nil.
-func listen(host string, port int, tlsConfig *tls.Config, env Env) (*listener, error) {
-	var config net.ListenConfig
-	socket, err := config.Listen(context.Background(), "tcp", net.JoinHostPort(host, strconv.Itoa(port)))
+// listen binds a port. tlsConfig may be nil.
+func listen(cfg config.Listener, tlsConfig *tls.Config, env Env) (*listener, error) {
+	socket, err := new(net.ListenConfig).Listen(context.Background(), "tcp", cfg.Address())
 	if err != nil {
 		return nil, fmt.Errorf("cannot %w", err)
 	}
 	env.Log.Info("listening", "address", socket.Addr().String(), "tls", tlsConfig != nil)
 	return &listener{
-		Listener: socket, env: env, tls: tlsConfig, idle: idleTimeout,
-		slots:  make(chan struct{}, maxConnections),
+		Listener: socket, env: env, tls: tlsConfig, idle: cfg.IdleTimeout,
+		slots:  make(chan struct{}, cfg.MaxConnections),
 		memory: semaphore.NewWeighted(memoryBudget),
 		closed: make(chan struct{}),
 		conns:  map[*conn]struct{}{},
@@ -164,7 +161,7 @@ func (l *listener) takeSlot(socket net.Conn) bool {
 
 func (l *listener) dropIdlest() {
 	var idlest *conn
-	longest := min(crowdedIdleTimeout, l.idle)
+	longest := crowdedIdleTimeout
 	l.each(func(c *conn) {
 		if idle := c.idleFor(); idle > longest {
 			idlest, longest = c, idle
