@@ -125,7 +125,7 @@ func splitPriority(message []byte) (priority, rest []byte) {
 }
 
 func splitFields(text []byte) (f fields, ok bool) {
-	if fits(text, "0") && !fits(text, "00") { // a second digit makes it a year
+	if fits(text, "0") && !fits(text, isoShape) {
 		f.version, text = text[:1], text[1:]
 	}
 	if fits(text, " ") {
