@@ -44,7 +44,7 @@ func newClient(address string, socket net.Conn, s *stream, timeout time.Duration
 	c.watchdog.Stop()
 	go func() {
 		var writer sync.WaitGroup
-		writer.Go(func() { c.fail(c.writeCalls()) })
+		writer.Go(c.writeCalls)
 		c.fail(c.readReplies())
 		writer.Wait()
 		c.abandonCalls()

@@ -138,8 +138,12 @@ func explainConnect(address string, err error) error {
 }
 
 func explainTLS(err error) error {
-	if peerSpokeTLS(err) {
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fmt.Errorf("%w: %w", ErrTLS, err)
+	}
+	if peerSpokeTLS(err) {
+		return fmt.Errorf("%w: %w: the collector wants a client certificate that it trusts, "+
+			"shares no protocol or cipher suite, or has a DSA key", ErrTLS, err)
 	}
 	if record, ok := errors.AsType[tls.RecordHeaderError](err); ok && !looksLikeTLS(record.RecordHeader[:]) {
 		return fmt.Errorf("%w: %w: %s", ErrTLS, err, cmp.Or(recognize(record.RecordHeader[:]), checkSettings))

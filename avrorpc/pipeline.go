@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"time"
 )
 
 // Calls join one write until it has this size. No call is done before its write
@@ -12,13 +13,13 @@ import (
 const coalesceSize = 256 << 10
 
 // writeCalls is the client's only writer. It returns when the connection fails.
-func (c *Client) writeCalls() error {
+func (c *Client) writeCalls() {
 	var calls []*call
 	var out requests
 	for {
 		var err error
 		if calls, err = c.takeQueued(calls[:0]); err != nil {
-			return err
+			return
 		}
 		if len(calls) == 0 {
 			<-c.wake
@@ -27,7 +28,9 @@ func (c *Client) writeCalls() error {
 		err = c.stream.write(out.encode(calls))
 		c.markWritten(calls)
 		if err != nil {
-			return fmt.Errorf("%w: %w", ErrDisconnected, err)
+			// The reader fails the connection, after the replies that have already come.
+			_ = c.socket.SetReadDeadline(time.Now().Add(time.Second))
+			return
 		}
 	}
 }
