@@ -20,8 +20,8 @@ type Taildir struct {
 	// The group made of the key "paths" comes last.
 	Groups []FileGroup
 	// Exclude holds doublestar globs with forward slashes. One without a slash
-	// is for a file's name; any other is absolute and for its whole path.
-	Exclude []string `key:"exclude"`
+	// is for a file's name; any other is for its whole path, and is absolute or starts with **.
+	Exclude []string `key:"exclude" split:"quoted"`
 	// WindowsFork is set for the Windows fork's type, whose position file has other ids.
 	WindowsFork bool
 
@@ -116,7 +116,7 @@ type Spooldir struct {
 	DecodeErrorPolicy DecodeErrorPolicy `key:"decodeErrorPolicy" default:"FAIL" choices:"FAIL REPLACE IGNORE"`
 	Deserializer      Deserializer      `key:"deserializer" default:"LINE" choices:"LINE AVRO BLOB"`
 	// MaxLineLength is zero unless it was set.
-	MaxLineLength int        `key:"deserializer.maxLineLength" alias:"bufferMaxLineLength" min:"1" when:"deserializer=LINE"`
+	MaxLineLength int        `key:"deserializer.maxLineLength" min:"1" when:"deserializer=LINE"`
 	OutputCharset Charset    `key:"deserializer.outputCharset" default:"UTF-8" when:"deserializer=LINE"`
 	SchemaType    SchemaType `key:"deserializer.schemaType" default:"HASH" choices:"HASH LITERAL" when:"deserializer=AVRO"`
 	MaxBlobLength int        `key:"deserializer.maxBlobLength" default:"100000000" unit:"bytes" min:"1" when:"deserializer=BLOB"`

@@ -65,7 +65,7 @@ type TLS struct {
 	// Keystore holds this end's certificate and key. A PEM key may be apart, in KeyFile.
 	Keystore         string    `key:"keystore" path:"true" when:"ssl=true"`
 	KeystorePassword Secret    `key:"keystore-password" when:"ssl=true"`
-	KeystoreType     StoreType `key:"keystore-type" default:"JKS" choices:"JKS PKCS12 PEM" when:"ssl=true"`
+	KeystoreType     StoreType `key:"keystore-type" default:"JKS" choices:"JKS PKCS12 PEM" global:"true" when:"ssl=true"`
 	KeyFile          string    `key:"key-file" path:"true" when:"ssl=true"`
 	// KeyPassword is empty if the key has the store's password.
 	KeyPassword Secret `key:"key-password" when:"ssl=true"`
@@ -74,7 +74,7 @@ type TLS struct {
 	// Without it, a sink uses the system's roots.
 	Truststore         string    `key:"truststore" path:"true" when:"ssl=true"`
 	TruststorePassword Secret    `key:"truststore-password" when:"ssl=true"`
-	TruststoreType     StoreType `key:"truststore-type" default:"JKS" choices:"JKS PKCS12 PEM" when:"ssl=true"`
+	TruststoreType     StoreType `key:"truststore-type" default:"JKS" choices:"JKS PKCS12 PEM" global:"true" when:"ssl=true"`
 
 	IncludeProtocols    []string `key:"include-protocols" when:"ssl=true"`
 	ExcludeProtocols    []string `key:"exclude-protocols" when:"ssl=true"`
@@ -88,12 +88,12 @@ type ClientTLS struct {
 	TrustAllCerts bool `key:"trust-all-certs" when:"ssl=true"`
 	// ServerName is empty if the certificate must bear the sink's host name.
 	ServerName     string `key:"server-name" when:"ssl=true"`
-	VerifyHostname bool   `key:"verify-hostname" default:"true" when:"ssl=true"`
+	VerifyHostname bool   `key:"verify-hostname" strict:"true" default:"true" when:"ssl=true"`
 }
 
 // ServerTLS is a source's TLS. If it is enabled, it has a Keystore.
 type ServerTLS struct {
 	TLS
 	// ClientAuth requires a client certificate that Truststore, then always set, vouches for.
-	ClientAuth bool `key:"client-auth" when:"ssl=true"`
+	ClientAuth bool `key:"client-auth" strict:"true" when:"ssl=true"`
 }
