@@ -135,14 +135,3 @@ func (p *progress) stalled() bool {
 	}
 	return time.Since(p.since) >= stallTimeout
 }
-
-// forward queues events whose sender gets no reply, and empties b. It waits for
-// room while the source runs; after that the spool takes them regardless.
-func forward(ctx context.Context, out event.Output, b *event.Batch) {
-	if b.Len() > 0 {
-		_ = out.Wait(ctx) // they have been read, and exist nowhere else
-		b.Unrepeatable = true
-		out.Send(b, nil)
-	}
-	b.Reset()
-}

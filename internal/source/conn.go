@@ -1,35 +1,52 @@
 package source
 
 import (
+	"io"
 	"net"
 	"sync"
 	"time"
 )
 
 const (
-	// A stopping source reads on until its input pauses for drainPause, and at
-	// most for drainTime: a sender that gets no reply cannot send that again.
+	// A stopping source reads on until its input pauses for drainPause, and at most
+	// for drainTime or drainBytes: a sender that gets no reply cannot send that again.
 	drainPause = 100 * time.Millisecond
 	drainTime  = time.Second
+	drainBytes = 8 << 20
 )
 
 // conn is an accepted connection on which no read or write can wait for ever.
 type conn struct {
 	net.Conn
 	owner *listener
+	in    io.Reader
 
 	mu       sync.Mutex // guards the rest, and the socket's read deadline
 	deadline time.Time  // the handler's own
 	reading  time.Time  // when the read in progress began
 	drainBy  time.Time
+	drained  int
+}
+
+func newConn(socket net.Conn, owner *listener) *conn {
+	c := &conn{Conn: socket, owner: owner, in: socket}
+	if owner.paced {
+		c.in = &pacedReader{in: socket}
+	}
+	return c
 }
 
 func (c *conn) Read(p []byte) (int, error) {
 	c.update(func() { c.reading = time.Now() })
-	n, err := c.Conn.Read(p)
+	n, err := c.in.Read(p)
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.reading = time.Time{}
-	c.mu.Unlock()
+	if !c.drainBy.IsZero() {
+		if c.drained += n; c.drained > drainBytes {
+			c.drainBy = time.Now()
+		}
+	}
 	return n, err
 }
 
@@ -49,6 +66,14 @@ func (c *conn) SetDeadline(t time.Time) error { return c.SetReadDeadline(t) }
 func (c *conn) Close() error {
 	c.owner.forget(c)
 	return c.Conn.Close()
+}
+
+// CloseWrite lets a client read a refusal before its unread input resets the connection.
+func (c *conn) CloseWrite() error {
+	if tcp, ok := c.Conn.(*net.TCPConn); ok {
+		return tcp.CloseWrite()
+	}
+	return nil
 }
 
 // drain makes reads fail once what has already arrived is used up.

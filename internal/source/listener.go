@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"flumetail/internal/config"
+	"flumetail/internal/tlsconfig"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 	// memoryBudget bounds the large requests that one source holds at once.
 	memoryBudget = 64 << 20
 	// smallRequest is the size up to which a request is outside the budget, so
-	// that large ones cannot keep it waiting. maxConnections bounds their sum.
+	// that large ones cannot keep it waiting. The limit on connections bounds their sum.
 	smallRequest = 64 << 10
 	// closeTime is when a stopping source cuts the connections that remain.
 	closeTime   = StopGrace - 500*time.Millisecond
@@ -40,6 +41,7 @@ type listener struct {
 	env    Env
 	tls    *tls.Config
 	idle   time.Duration // zero is unlimited
+	paced  bool          // for senders that wait for no reply
 	slots  chan struct{} // one for each open connection
 	memory *semaphore.Weighted
 	closed chan struct{}
@@ -62,6 +64,15 @@ func listen(cfg config.Listener, tlsConfig *tls.Config, env Env) (*listener, err
 		closed: make(chan struct{}),
 		conns:  map[*conn]struct{}{},
 	}, nil
+}
+
+// listenTLS is listen for a source that may have TLS.
+func listenTLS(cfg config.Listener, secure config.ServerTLS, env Env) (*listener, error) {
+	tlsConfig, err := tlsconfig.Server(secure)
+	if err != nil {
+		return nil, err
+	}
+	return listen(cfg, tlsConfig, env)
 }
 
 // serve runs handle for each connection, and closes it afterwards. When ctx ends,
@@ -130,7 +141,7 @@ func (l *listener) admit(socket net.Conn) (net.Conn, error) {
 		_ = socket.Close()
 		return nil, net.ErrClosed
 	}
-	c := &conn{Conn: socket, owner: l}
+	c := newConn(socket, l)
 	l.env.Metrics.OpenConnections.Add(1)
 	l.mu.Lock()
 	l.conns[c] = struct{}{}

@@ -38,6 +38,7 @@ func TestMain(m *testing.M) {
 		signal.Ignore(syscall.SIGTERM)
 		_ = exec.CommandContext(context.Background(), os.Args[0], "grandchild", address).Run()
 	case "grandchild":
+		signal.Ignore(syscall.SIGTERM)
 		if c, err := new(net.Dialer).DialContext(context.Background(), "tcp", address); err == nil {
 			discard(c)
 		}

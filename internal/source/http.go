@@ -1,0 +1,202 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"mime"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+
+	"flumetail/internal/config"
+	"flumetail/internal/event"
+	"flumetail/internal/source/jsonevents"
+)
+
+type httpSource struct {
+	*listener
+	maxBody  int
+	requests sync.Pool // of *httpRequest
+}
+
+// httpRequest is the memory for one request, which an idle connection does not hold.
+type httpRequest struct {
+	body    bytes.Buffer
+	decoder jsonevents.Decoder
+	batch   event.Batch
+	acker   *acker
+}
+
+// OpenHTTP returns a source that takes events posted as JSON.
+func OpenHTTP(cfg *config.HTTP, env Env) (Source, error) {
+	l, err := listenTLS(cfg.Listener, cfg.TLS, env)
+	if err != nil {
+		return nil, err
+	}
+	s := &httpSource{listener: l, maxBody: cfg.MaxFrameBytes}
+	s.requests.New = func() any { return &httpRequest{acker: newAcker(env)} }
+	return s, nil
+}
+
+func (s *httpSource) Run(ctx context.Context) error {
+	var conns sync.WaitGroup
+	server := &http.Server{
+		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.respond(ctx, w, r) }),
+		ReadHeaderTimeout: transferTimeout,
+		MaxHeaderBytes:    smallRequest,
+		ErrorLog:          log.New(httpErrors{s.listener}, "", 0),
+		ConnState: func(_ net.Conn, state http.ConnState) {
+			if state == http.StateNew {
+				conns.Add(1)
+			} else if state == http.StateClosed {
+				conns.Done()
+			}
+		},
+	}
+	return s.run(ctx, func() {
+		_ = server.Serve(s.listener) // fails only because the listener was closed
+		conns.Wait()
+	})
+}
+
+func (s *httpSource) respond(ctx context.Context, w http.ResponseWriter, r *http.Request) {
+	status, err := s.accept(ctx, w, r)
+	if err == nil {
+		return
+	}
+	if !errors.Is(err, errStalled) && !errors.Is(err, errStopping) {
+		s.report(httpReason(status), r.RemoteAddr, err)
+	}
+	http.Error(w, err.Error(), status)
+}
+
+func httpReason(status int) string {
+	switch status {
+	case http.StatusRequestEntityTooLarge:
+		return "too_large"
+	case http.StatusServiceUnavailable:
+		return "busy"
+	}
+	return "malformed"
+}
+
+// accept returns a nil error once the request's events are safe.
+func (s *httpSource) accept(ctx context.Context, w http.ResponseWriter, r *http.Request) (int, error) {
+	switch r.Method {
+	case http.MethodPost, http.MethodGet:
+	case http.MethodTrace, http.MethodOptions:
+		return http.StatusForbidden, errors.New("send events with POST")
+	default:
+		w.Header().Set("Allow", "GET, POST")
+		return http.StatusMethodNotAllowed, errors.New("send events with POST")
+	}
+	charset, err := requestCharset(r.Header.Get("Content-Type"))
+	if err != nil {
+		return http.StatusInternalServerError, err // Flume's status
+	}
+	request, _ := s.requests.Get().(*httpRequest)
+	defer s.requests.Put(request)
+	reserved, err := s.read(ctx, w, r, &request.body)
+	defer s.release(reserved)
+	if err == nil {
+		err = request.decode(charset)
+	}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return http.StatusRequestEntityTooLarge, fmt.Errorf("the request is above maxFrameBytes (%d)", s.maxBody)
+	} else if errors.Is(err, errBusy) || err != nil && ctx.Err() != nil {
+		return http.StatusServiceUnavailable, err
+	} else if err != nil {
+		return http.StatusBadRequest, err
+	}
+	_, err = request.acker.deliver(ctx, &request.batch)
+	return http.StatusServiceUnavailable, err
+}
+
+// read fills body, and returns how much of the memory budget it has taken.
+func (s *httpSource) read(ctx context.Context, w http.ResponseWriter, r *http.Request, body *bytes.Buffer) (int, error) {
+	if r.ContentLength > int64(s.maxBody) {
+		return 0, &http.MaxBytesError{Limit: int64(s.maxBody)}
+	}
+	body.Reset()
+	in, control := http.MaxBytesReader(w, r.Body, int64(s.maxBody)), http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(transferTimeout))
+	if _, err := io.CopyN(body, in, smallRequest); errors.Is(err, io.EOF) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	size := int(r.ContentLength)
+	if size < 0 {
+		size = s.maxBody
+	}
+	if err := s.reserve(ctx, size); err != nil {
+		return 0, err
+	}
+	_ = control.SetReadDeadline(time.Now().Add(transferTimeout))
+	body.Grow(max(int(r.ContentLength)-body.Len(), 0) + bytes.MinRead)
+	_, err := body.ReadFrom(in)
+	if body.Len() > smallRequest && body.Len() < min(size, memoryBudget) {
+		s.memory.Release(int64(min(size, memoryBudget) - body.Len()))
+		size = body.Len()
+	}
+	return size, err
+}
+
+// decode fills the batch. As in Flume, bodies keep the request's character set.
+func (r *httpRequest) decode(charset encoding.Encoding) error {
+	r.batch.Reset()
+	if charset == nil {
+		return r.decoder.Decode(r.body.Bytes(), &r.batch)
+	}
+	text, err := charset.NewDecoder().Bytes(r.body.Bytes())
+	if err == nil {
+		err = r.decoder.Decode(text, &r.batch)
+	}
+	encoder := charset.NewEncoder()
+	for i, body := range r.batch.Bodies {
+		if err == nil && len(body) > 0 {
+			r.batch.Bodies[i], err = encoder.Bytes(body)
+		}
+	}
+	return err
+}
+
+// requestCharset returns nil for UTF-8.
+func requestCharset(contentType string) (encoding.Encoding, error) {
+	_, parameters, _ := mime.ParseMediaType(contentType)
+	switch name := parameters["charset"]; strings.ToLower(name) {
+	case "", "utf-8", "utf8":
+		return nil, nil
+	case "utf-16":
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM), nil
+	case "utf-32":
+		return javaUTF32{utf32.UTF32(utf32.BigEndian, utf32.UseBOM)}, nil
+	default:
+		return nil, fmt.Errorf("character set %.40q is not supported; use UTF-8, UTF-16 or UTF-32", name)
+	}
+}
+
+// javaUTF32 reads a byte order mark and writes none.
+type javaUTF32 struct{ encoding.Encoding }
+
+func (javaUTF32) NewEncoder() *encoding.Encoder {
+	return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM).NewEncoder()
+}
+
+// httpErrors takes what package http logs, such as a failed TLS handshake.
+type httpErrors struct{ *listener }
+
+func (l httpErrors) Write(line []byte) (int, error) {
+	l.report("connection", "", errors.New(string(bytes.TrimSpace(line))))
+	return len(line), nil
+}
