@@ -16,6 +16,7 @@ import (
 type Agent struct {
 	Program string   // flumetail if empty
 	Conf    string   // path of the configuration
+	Line    []string // replaces `agent -n a1 -f Conf`
 	Args    []string // appended to the command line
 	Env     []string // added to the environment
 	Limits  string   // ulimit flags, such as "-n 256"
@@ -51,7 +52,11 @@ func (a *Agent) Start(args ...string) {
 	if program == "" {
 		program = Binary(a.t)
 	}
-	line := slices.Concat([]string{program, "agent", "-n", "a1", "-f", a.Conf}, a.Args, args)
+	line := a.Line
+	if line == nil {
+		line = []string{"agent", "-n", "a1", "-f", a.Conf}
+	}
+	line = slices.Concat([]string{program}, line, a.Args, args)
 	if a.WebPort != 0 {
 		line = append(line, "--web.listen-address="+Address(a.WebPort))
 	}
@@ -175,5 +180,14 @@ func (a *Agent) AwaitBacklog(bytes int) {
 	a.WaitFor("a backlog of "+strconv.Itoa(bytes)+" bytes", func() bool {
 		backlog, found := a.Metric("flumetail_backlog_bytes")
 		return found && int(backlog) == bytes
+	})
+}
+
+// AwaitMetric waits until the sum of a metric's series is at least n.
+func (a *Agent) AwaitMetric(name string, n int) {
+	a.t.Helper()
+	a.WaitFor(name+" to reach "+strconv.Itoa(n), func() bool {
+		sum, found := a.Metric(name)
+		return found && int(sum) >= n
 	})
 }
