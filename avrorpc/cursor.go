@@ -7,6 +7,8 @@ import "encoding/binary"
 type cursor struct {
 	rest []byte
 	bad  bool
+	// mostHeaders is the most that an event passed over by span has had.
+	mostHeaders int
 }
 
 func (c *cursor) fail() { c.rest, c.bad = nil, true }
@@ -63,7 +65,7 @@ func (c *cursor) skipMap() (entries int) {
 func (c *cursor) span(count int) Span {
 	start := c.rest
 	for n := count; n > 0 && !c.bad; n-- {
-		c.skipMap()
+		c.mostHeaders = max(c.mostHeaders, c.skipMap())
 		c.bytes()
 	}
 	size := len(start) - len(c.rest)

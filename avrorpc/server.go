@@ -19,6 +19,9 @@ const (
 	DefaultTransferTimeout = 30 * time.Second
 )
 
+// MaxHeaders is the most headers that a Server accepts on one event.
+const MaxHeaders = 1024
+
 // Handler stores the events of one call. Nil answers OK, and any error FAILED.
 // The spans are well formed, and valid until it returns.
 type Handler func(ctx context.Context, events []Span) error

@@ -198,6 +198,9 @@ func (s *session) readEvents(c *cursor, array bool) error {
 	if c.bad || len(c.rest) > 0 {
 		return fmt.Errorf("%w in the events of a call", ErrMalformed)
 	}
+	if c.mostHeaders > MaxHeaders {
+		return fmt.Errorf("%w: an event has %d headers, and the limit is %d", ErrTooLarge, c.mostHeaders, MaxHeaders)
+	}
 	return nil
 }
 
