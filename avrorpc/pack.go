@@ -117,7 +117,7 @@ func (p *packReader) word() (uint32, error) {
 }
 
 func unexpected(err error) error {
-	if err == io.EOF { //nolint:errorlint // readers return it bare
+	if err == io.EOF { // readers return it bare
 		return io.ErrUnexpectedEOF
 	}
 	return err

@@ -138,7 +138,7 @@ func (i *inflater) Read(p []byte) (int, error) {
 		i.zlib = reader
 	}
 	n, err := i.zlib.Read(p)
-	if err == io.ErrUnexpectedEOF { //nolint:errorlint // peers hang up without ending the stream
+	if err == io.ErrUnexpectedEOF { // peers hang up without ending the stream
 		err = io.EOF
 	}
 	return n, err

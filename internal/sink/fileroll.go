@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"time"
 
+	"flumetail/checkpoint"
 	"flumetail/internal/config"
 	"flumetail/internal/metrics"
 )
@@ -161,18 +161,7 @@ func (r *roller) begin(file *os.File) (err error) {
 	if r.identity, err = file.Stat(); err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(r.path))
-}
-
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return checkpoint.SyncDir(filepath.Dir(r.path))
 }
 
 func (r *roller) close() error {

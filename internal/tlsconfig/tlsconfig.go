@@ -16,7 +16,7 @@ import (
 // Client returns the configuration for connecting to host, or nil if TLS is off.
 func Client(cfg config.ClientTLS, host string) (*tls.Config, error) {
 	if !cfg.Enabled {
-		return nil, nil //nolint:nilnil // nil is how crypto/tls users say "off"
+		return nil, nil
 	}
 	c, err := common(cfg.TLS)
 	if err != nil {
@@ -47,7 +47,7 @@ func Client(cfg config.ClientTLS, host string) (*tls.Config, error) {
 // Server returns the configuration for a source, or nil if TLS is off.
 func Server(cfg config.ServerTLS) (*tls.Config, error) {
 	if !cfg.Enabled {
-		return nil, nil //nolint:nilnil // as in Client
+		return nil, nil
 	}
 	if cfg.Keystore == "" {
 		return nil, errors.New("ssl is on, but there is no keystore")
