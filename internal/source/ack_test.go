@@ -49,7 +49,7 @@ func TestDeliver(t *testing.T) {
 		"stopped without room": {full: true, drive: func(r rig) { r.stop() }, err: errStopping},
 		"acknowledged while stopping": {safe: 3, drive: func(r rig) {
 			r.stop()
-			time.Sleep(settleTime / 2)
+			time.Sleep(settleTime - time.Millisecond)
 			r.confirm(3)
 		}},
 	} {

@@ -2,17 +2,13 @@ package source
 
 import (
 	"context"
-	"fmt"
-	"net"
 	"net/netip"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 )
 
 const (
-	lookupTimeout = 2 * time.Second
+	lookupTimeout = time.Second
 	maxClients    = 4096
 )
 
@@ -22,26 +18,18 @@ type clientNames struct{ ips, names memo }
 // ip writes an address as Java does, which does not shorten IPv6.
 func (c *clientNames) ip(client netip.Addr) []byte {
 	return c.ips.get(client, func() string {
-		if client.Unmap().Is4() {
-			return client.Unmap().String()
-		}
-		var groups []string
-		for group := range slices.Chunk(client.AsSlice(), 2) {
-			groups = append(groups, fmt.Sprintf("%x", int(group[0])<<8|int(group[1])))
-		}
-		return strings.Join(groups, ":")
+		spellings := ipSpellings(client.Unmap())
+		return spellings[len(spellings)-1]
 	})
 }
 
 // name returns a client's host name, or its address if it has none.
 func (c *clientNames) name(ctx context.Context, client netip.Addr) []byte {
 	return c.names.get(client, func() string {
-		ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+		// A stopping source still names what it drains.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
 		defer cancel()
-		if names, _ := net.DefaultResolver.LookupAddr(ctx, client.Unmap().String()); len(names) > 0 {
-			return strings.TrimSuffix(names[0], ".")
-		}
-		return string(c.ip(client))
+		return confirmedNames(ctx, client.Unmap())[0]
 	})
 }
 

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +13,8 @@ import (
 
 	"flumetail/internal/config"
 	"flumetail/internal/source/process"
+	"flumetail/internal/throttle"
+	"flumetail/tailer/lines"
 )
 
 // maxLoggedLine cuts what a command writes to standard error.
@@ -28,6 +29,8 @@ type execSource struct {
 	feed *feed
 	// wide is the output's character set, if its line ends are not those of ASCII.
 	wide encoding.Encoding
+
+	ends, failures throttle.Throttle
 }
 
 // OpenExec returns a source of the lines that a command writes.
@@ -56,7 +59,7 @@ func (s *execSource) Run(ctx context.Context) error {
 	defer cancel()
 	var stderr func(io.Reader)
 	if s.cfg.LogStdErr {
-		stderr = func(r io.Reader) { s.logErrors(ctx, r) }
+		stderr = s.logErrors
 	}
 	for ctx.Err() == nil {
 		err := process.Run(ctx, s.args, func(r io.Reader) { s.send(patience, r) }, stderr)
@@ -87,11 +90,15 @@ func (s *execSource) Run(ctx context.Context) error {
 func (s *execSource) logEnd(err error) {
 	log := s.env.Log.With("program", s.args[0], "restart", s.cfg.Restart)
 	if err == nil {
-		log.Info("the command has ended")
+		if times, due := s.ends.Fail(); due {
+			log.Info("the command has ended", "times", times)
+		}
 		return
 	}
 	s.env.Metrics.Failures.Add("command")
-	log.Error("the command has failed; logStdErr = true shows what it says", "error", err)
+	if times, due := s.failures.Fail(); due {
+		log.Error("the command has failed; logStdErr = true shows what it says", "error", err, "times", times)
+	}
 }
 
 // send queues a command's output. As in Flume, bodies stay in its character set.
@@ -101,48 +108,33 @@ func (s *execSource) send(ctx context.Context, output io.Reader) {
 	if s.wide != nil {
 		output, encoder = s.wide.NewDecoder().Reader(output), encoding.ReplaceUnsupported(s.wide.NewEncoder())
 	}
-	in := newLineReader(ctx, &lineFeeds{in: output}, maxLineBytes, nil)
-	for in.fill() {
-		for line, cut := range in.lines() {
+	eachBatch(output, lines.DefaultMax, func(batch *lines.Lines) {
+		for _, line := range batch.Bodies {
 			if encoder != nil && len(line) > 0 {
 				line, _ = encoder.Bytes(line) // cannot fail: it replaces
 			}
-			if i := s.feed.Add(line); cut {
-				s.feed.Set(i, "continued", continued)
-			}
+			s.feed.Add(line)
+		}
+		for _, i := range batch.Continued {
+			s.feed.Set(i, "continued", continued)
 		}
 		s.feed.flush(ctx)
-	}
+	})
 }
 
-func (s *execSource) logErrors(ctx context.Context, output io.Reader) {
-	for in := newLineReader(ctx, &lineFeeds{in: output}, maxLoggedLine, nil); in.fill(); {
-		for line := range in.lines() {
+func (s *execSource) logErrors(output io.Reader) {
+	eachBatch(output, maxLoggedLine, func(batch *lines.Lines) {
+		for _, line := range batch.Bodies {
 			s.env.Log.Info("the command wrote to standard error", "line", string(line))
 		}
+	})
+}
+
+func eachBatch(output io.Reader, maxLine int, use func(*lines.Lines)) {
+	in := lines.NewReader(output, lines.NewSplitter(lines.Options{Max: maxLine, LoneCR: true}))
+	for batch, err := in.Next(maxBatchLines); err == nil; batch, err = in.Next(maxBatchLines) {
+		use(batch)
 	}
 }
 
 func (*execSource) Close() error { return nil }
-
-// lineFeeds turns CR and CRLF into LF.
-type lineFeeds struct {
-	in      io.Reader
-	afterCR bool
-}
-
-func (r *lineFeeds) Read(p []byte) (int, error) {
-	n, err := r.in.Read(p)
-	out := p[:0]
-	for rest := p[:n]; len(rest) > 0; {
-		if r.afterCR {
-			rest = bytes.TrimPrefix(rest, []byte{'\n'})
-		}
-		var text []byte
-		text, rest, r.afterCR = bytes.Cut(rest, []byte{'\r'})
-		if out = append(out, text...); r.afterCR {
-			out = append(out, '\n')
-		}
-	}
-	return len(out), err
-}

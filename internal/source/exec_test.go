@@ -14,6 +14,7 @@ import (
 
 	"flumetail/internal/config"
 	"flumetail/internal/testkit"
+	"flumetail/tailer/lines"
 )
 
 func script(text string) *config.Exec {
@@ -49,8 +50,8 @@ func TestExecLines(t *testing.T) {
 
 func TestExecSendsALongLineInPieces(t *testing.T) {
 	out := new(fakeOutput)
-	testkit.Must(t, runOnce(t, script("head -c "+strconv.Itoa(maxLineBytes)+" /dev/zero; echo rest"), testEnv(out)))
-	events := out.expect(t, string(make([]byte, maxLineBytes)), "rest")
+	testkit.Must(t, runOnce(t, script("head -c "+strconv.Itoa(lines.DefaultMax)+" /dev/zero; echo rest"), testEnv(out)))
+	events := out.expect(t, string(make([]byte, lines.DefaultMax)), "rest")
 	if events[0].Headers["continued"] != "true" || len(events[1].Headers) > 0 {
 		t.Errorf("headers %v and %v", events[0].Headers, events[1].Headers)
 	}
@@ -82,12 +83,12 @@ func TestExecRestarts(t *testing.T) {
 
 func TestExecKeepsItsOutputThroughAFullChannelAndAStop(t *testing.T) {
 	t.Parallel()
-	dir, lines := t.TempDir(), testkit.Lines("a", 500)
-	testkit.Must(t, os.WriteFile(filepath.Join(dir, "lines"), []byte(testkit.Text(lines)), 0o600))
+	dir, want := t.TempDir(), testkit.Lines("a", 500)
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "lines"), []byte(testkit.Text(want)), 0o600))
 	out := &fakeOutput{full: make(chan struct{})}
 	stop := start(t, OpenExec, script("cd '"+dir+"'; trap 'printf bye; exit' TERM; cat lines; sleep 600 & : >written; wait"), testEnv(out))
 	testkit.WaitFor(t, "the output", func() bool { return testkit.Exists(filepath.Join(dir, "written")) })
 	out.expect(t)
 	stop()
-	out.expect(t, append(lines, "bye")...)
+	out.expect(t, append(want, "bye")...)
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"flumetail/internal/config"
+	"flumetail/internal/throttle"
 	"flumetail/internal/tlsconfig"
 )
 
@@ -45,6 +46,7 @@ type listener struct {
 	slots  chan struct{} // one for each open connection
 	memory *semaphore.Weighted
 	closed chan struct{}
+	logs   sync.Map // a *throttle.Throttle for each reason
 
 	mu    sync.Mutex // guards conns and the closing of closed
 	conns map[*conn]struct{}
@@ -244,7 +246,11 @@ func (l *listener) release(size int) {
 // report counts and logs a failure that concerns one client.
 func (l *listener) report(reason, client string, err error) {
 	l.env.Metrics.Failures.Add(reason)
-	l.env.Log.Warn("cannot serve a client", "client", client, "error", err)
+	entry, _ := l.logs.LoadOrStore(reason, new(throttle.Throttle))
+	log, _ := entry.(*throttle.Throttle)
+	if times, due := log.Fail(); due {
+		l.env.Log.Warn("cannot serve a client", "client", client, "error", err, "times", times)
+	}
 }
 
 func handshake(ctx context.Context, c net.Conn) error {

@@ -7,12 +7,14 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"flumetail/internal/config"
 	"flumetail/internal/event"
+	"flumetail/tailer/lines"
 )
 
 type netcatSource struct {
@@ -40,25 +42,21 @@ func (s *netcatSource) handle(ctx context.Context, c net.Conn) error {
 		charset := s.cfg.Encoding.Encoding()
 		text, client.out = charset.NewDecoder().Reader(c), charset.NewEncoder().Writer(c)
 	}
-	in := newLineReader(ctx, text, utf8.UTFMax*s.cfg.MaxLineLength, s.listener)
-	defer in.close()
 	// Lines that arrive as the source stops are still delivered.
 	patience, cancel := outlive(ctx, closeTime-settleTime-drainPause)
 	defer cancel()
-	for in.fill() {
-		if client.replying && ctx.Err() != nil && errors.Is(in.err, os.ErrDeadlineExceeded) {
-			break // only half a line is left, which its sender sees unanswered
+	return s.readLines(ctx, text, utf8.UTFMax*s.cfg.MaxLineLength, func(batch *lines.Lines, end error) bool {
+		if client.replying && ctx.Err() != nil && errors.Is(end, os.ErrDeadlineExceeded) {
+			return false // only half a line is left, which its sender sees unanswered
 		}
-		for line, cut := range in.lines() {
-			if cut || s.tooLong(line) {
-				client.flush(patience)
-				return s.refuse(c, client.out)
-			}
-			client.lines = append(client.lines, line)
+		if at := slices.IndexFunc(batch.Bodies, s.tooLong); at >= 0 {
+			client.send(patience, batch.Bodies[:at])
+			s.refuse(c, client.out)
+			return false
 		}
-		client.flush(patience)
-	}
-	return in.err
+		client.send(patience, batch.Bodies)
+		return true
+	})
 }
 
 // tooLong counts characters as Java does. The limit includes the line feed.
@@ -74,15 +72,14 @@ func (s *netcatSource) tooLong(line []byte) bool {
 }
 
 // refuse ends a connection so that its client can still read every reply.
-func (s *netcatSource) refuse(c net.Conn, out io.Writer) error {
+func (s *netcatSource) refuse(c net.Conn, out io.Writer) {
 	s.report("too_large", c.RemoteAddr().String(),
 		fmt.Errorf("a line is above max-line-length (%d), so its connection is closed", s.cfg.MaxLineLength))
-	_, err := fmt.Fprintf(out, "FAILED: Event exceeds the maximum length (%d chars, including newline)\n", s.cfg.MaxLineLength)
+	_, _ = fmt.Fprintf(out, "FAILED: Event exceeds the maximum length (%d chars, including newline)\n", s.cfg.MaxLineLength)
 	if half, ok := c.(*conn); ok {
-		err = errors.Join(err, half.CloseWrite(), c.SetReadDeadline(time.Now().Add(drainTime)))
+		_, _ = half.CloseWrite(), c.SetReadDeadline(time.Now().Add(drainTime))
 		_, _ = io.Copy(io.Discard, c)
 	}
-	return err
 }
 
 // netcatClient delivers the lines of one connection. Many clients never read their
@@ -92,14 +89,10 @@ type netcatClient struct {
 	replying bool
 	acker    *acker
 	feed     *feed
-
-	lines   [][]byte
-	replies []byte
+	replies  []byte
 }
 
-func (c *netcatClient) flush(ctx context.Context) {
-	unsent := c.lines
-	c.lines = c.lines[:0]
+func (c *netcatClient) send(ctx context.Context, unsent [][]byte) {
 	if c.replying {
 		safe, err := c.acker.deliver(ctx, c.fill(unsent))
 		if c.replying = c.reply(safe, len(unsent)-safe, err); c.replying {
@@ -111,9 +104,9 @@ func (c *netcatClient) flush(ctx context.Context) {
 	c.feed.flush(ctx)
 }
 
-func (c *netcatClient) fill(lines [][]byte) *event.Batch {
+func (c *netcatClient) fill(bodies [][]byte) *event.Batch {
 	c.feed.Reset()
-	c.feed.Bodies = append(c.feed.Bodies, lines...)
+	c.feed.Bodies = append(c.feed.Bodies, bodies...)
 	return &c.feed.Batch
 }
 

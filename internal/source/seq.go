@@ -7,9 +7,6 @@ import (
 	"flumetail/internal/config"
 )
 
-// seqBatch is how many numbers are queued at once. The sink decides the size of a call.
-const seqBatch = 1000
-
 type seqSource struct {
 	total int64
 	env   Env
@@ -25,7 +22,7 @@ func (s *seqSource) Run(ctx context.Context) error {
 	f.Unrepeatable = false // the next start counts from zero again
 	var digits []byte
 	for next := int64(0); next < s.total && ctx.Err() == nil; f.flush(ctx) {
-		for ; next < s.total && f.Len() < seqBatch; next++ {
+		for ; next < s.total && f.Len() < maxBatchLines; next++ {
 			digits = strconv.AppendInt(digits[:0], next, 10)
 			f.Add(f.Copy(digits))
 		}

@@ -14,7 +14,7 @@ func TestSeqOnceReturnsWhenAllIsSafe(t *testing.T) {
 		out := &fakeOutput{holding: true}
 		env := testEnv(out)
 		env.Once = true
-		want := make([]string, seqBatch+2)
+		want := make([]string, maxBatchLines+2)
 		for i := range want {
 			want[i] = strconv.Itoa(i)
 		}

@@ -9,7 +9,10 @@ import (
 
 	"flumetail/internal/config"
 	"flumetail/internal/source/syslog"
+	"flumetail/tailer/lines"
 )
+
+const maxSyslogMessage = 1 << 20
 
 // OpenSyslog returns a source of syslog messages over TCP or UDP.
 func OpenSyslog(cfg *config.Syslog, env Env) (Source, error) {
@@ -35,17 +38,15 @@ func (s *syslogTCP) Run(ctx context.Context) error {
 		client, _ := netip.ParseAddrPort(c.RemoteAddr().String())
 		f := newSyslogFeed(s.cfg, s.env, &s.clients)
 		// eventSize can only raise the limit: cutting a message in two helps nobody.
-		limit := max(s.cfg.EventSize, min(s.cfg.MaxFrameBytes, maxLineBytes))
-		in := newLineReader(ctx, c, limit, s.listener)
-		defer in.close()
-		for in.fill() {
+		limit := max(s.cfg.EventSize, min(s.cfg.MaxFrameBytes, maxSyslogMessage))
+		return s.readLines(ctx, c, limit, func(batch *lines.Lines, _ error) bool {
 			now := time.Now()
-			for message, cut := range in.lines() {
-				f.add(ctx, message, client.Addr(), now, cut)
+			for i, message := range batch.Bodies {
+				f.add(ctx, message, client.Addr(), now, slices.Contains(batch.Continued, i))
 			}
 			f.flush(ctx)
-		}
-		return in.err
+			return true
+		})
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"flumetail/internal/config"
+	"flumetail/internal/throttle"
 )
 
 const (
@@ -23,6 +24,7 @@ type syslogUDP struct {
 	feed    *syslogFeed
 	buffer  []byte
 	dropped uint32
+	drops   throttle.Throttle
 }
 
 func openSyslogUDP(cfg *config.Syslog, env Env) (Source, error) {
@@ -88,7 +90,9 @@ func (s *syslogUDP) countDrops() {
 	if dropped := droppedDatagrams(s.socket); dropped != s.dropped {
 		s.dropped = dropped
 		s.feed.env.Metrics.Failures.Add("datagrams_dropped")
-		s.feed.env.Log.Warn("messages are lost: they came faster than they could be sent on; raise net.core.rmem_max or use TCP", "total", dropped)
+		if _, due := s.drops.Fail(); due {
+			s.feed.env.Log.Warn("messages are lost: they came faster than they could be sent on; raise net.core.rmem_max or use TCP", "total", dropped)
+		}
 	}
 }
 
