@@ -35,7 +35,7 @@ func (s *section) bindKey(k key) {
 	e := s.get(k.name)
 	switch {
 	case e == nil && k.required:
-		s.missing(k.name, "is required")
+		s.missing(k.name, strings.TrimSuffix("is required: "+strings.ReplaceAll(k.tag.Get("choices"), " ", ", "), ": "))
 	case e == nil && k.tag.Get("path") != "" && k.fallback != "":
 		k.field.SetString(s.cleanPath(s.at(k.name), k.fallback))
 	case e == nil:

@@ -25,9 +25,6 @@ func (s *section) teams(outlets []*outlet) []team {
 	for _, g := range sections {
 		t := team{section: g}
 		g.bind(&t.settings)
-		if g.at("processor.type").text == "" {
-			g.missing("processor.type", "is required: failover or load_balance")
-		}
 		for _, name := range t.settings.Sinks {
 			switch o := byName[name]; {
 			case o == nil:
@@ -63,7 +60,6 @@ func (t *team) shorten() {
 	if len(names) > 0 {
 		t.at("sinks").short = quoteList(names)
 	}
-	t.at("processor.type").short = quote(string(t.settings.Processor))
 }
 
 func (t *team) sortByPriority() {

@@ -49,6 +49,7 @@ func (s *section) sink() *outlet {
 func (o *outlet) avro(a *AvroSink) {
 	list := o.get("hosts")
 	names := o.names(list)
+	o.known = append(o.known, "hosts.NAME")
 	if len(names) == 0 {
 		for _, key := range []string{"host-selector", "backoff", "maxBackoff"} {
 			o.inert[key] = "it counts only with hosts"

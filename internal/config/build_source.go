@@ -143,11 +143,11 @@ func (s *section) groupHeaders(groups []FileGroup, headers []*section) {
 	for i := range groups {
 		byName[groups[i].Name] = &groups[i]
 	}
-	s.known = append(s.known, "headers.GROUP.KEY")
+	s.known = append(s.known, "filegroups.GROUP", "headers.GROUP.KEY")
 	for _, h := range headers {
 		group := byName[h.name]
 		if group == nil {
-			h.finish("a file group: none is named " + h.name)
+			h.finish("this source, which has no file group named " + h.name)
 			continue
 		}
 		for _, key := range h.keys("") {

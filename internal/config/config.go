@@ -95,7 +95,7 @@ type Group struct {
 	Channel string
 	// Sinks is in the listed order for LoadBalance, and by falling priority for Failover.
 	Sinks     []string  `key:"sinks" required:"true"`
-	Processor Processor `key:"processor.type" default:"default" choices:"default failover load_balance"`
+	Processor Processor `key:"processor.type" required:"true" choices:"default failover load_balance"`
 
 	MaxPenalty time.Duration `key:"processor.maxpenalty" default:"30000" unit:"ms" min:"0" when:"processor.type=failover"`
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"flumetail/internal/suggest"
 )
@@ -98,9 +97,7 @@ func (l *loader) parse(file, text string) []*entry {
 	}
 	var entries []*entry
 	for _, p := range parseProperties(text) {
-		// Pasting leaves invisible characters, which no key is meant to have.
-		key := strings.TrimFunc(p.key, func(r rune) bool { return r <= ' ' || unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
-		e := &entry{key: key, written: p.value, file: file, line: func() int { return p.line }, lostEscape: p.lostEscape}
+		e := &entry{key: trim(p.key), written: p.value, file: file, line: func() int { return p.line }, lostEscape: p.lostEscape}
 		if p.malformed {
 			l.fail(e, "%s", malformedEscape)
 		}

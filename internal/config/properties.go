@@ -156,7 +156,7 @@ func (p *property) unescape(text string) string {
 	return string(utf16.Decode(units))
 }
 
-// trim is Java's String.trim.
+// trim is Java's String.trim, and also drops the invisible characters that pasting leaves.
 func trim(text string) string {
-	return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' })
+	return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\u00a0\u3000\u200b\ufeff", r) })
 }

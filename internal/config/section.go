@@ -283,8 +283,9 @@ func (s *section) hint(key string) string {
 			return hint
 		}
 	}
+	last := strings.ToLower(key[strings.LastIndexByte(key, '.')+1:])
 	for _, known := range s.known {
-		if strings.HasSuffix(strings.ToLower(known), "."+strings.ToLower(key)) {
+		if known != key && strings.HasSuffix(strings.ToLower(known), "."+last) {
 			return fmt.Sprintf("; did you mean %s?", known)
 		}
 	}
