@@ -1,0 +1,114 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	// Close ends its stages at these times, which leaves a second for the spool.
+	drainTime, callTime = 2 * time.Second, 4 * time.Second
+	// unreachableCallTime is all that it waits for a call to a sink that was unreachable.
+	unreachableCallTime = 250 * time.Millisecond
+)
+
+// Drain waits until the windows and spools are empty. It does not wait for
+// optional events in a channel whose sinks keep failing.
+func (r *Router) Drain(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.await(ctx, r.every(func(c *channel) bool {
+		return c.idle() || c.holding == 0 && !c.keeper.goesFirst() && c.down(time.Now())
+	}))
+}
+
+// Close lets working sinks finish, and spools what is precious, in about five
+// seconds at most. The end of ctx cuts the waiting short, but not the spooling.
+// No safe function is called after Close has returned.
+func (r *Router) Close(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.phase != running {
+		return nil
+	}
+	start := time.Now()
+	waitUntil := func(deadline time.Time, ready func(*channel) bool) {
+		ctx, cancel := context.WithDeadline(ctx, deadline)
+		defer cancel()
+		_ = r.await(ctx, r.every(ready)) // what is not finished is replayed or spooled
+	}
+
+	r.phase = draining
+	waitUntil(start.Add(drainTime), func(c *channel) bool { return c.pieces == 0 || c.down(time.Now()) })
+
+	r.phase = stopping
+	waitUntil(time.Now().Add(unreachableCallTime), func(c *channel) bool { return c.calls == 0 })
+	waitUntil(start.Add(callTime), func(c *channel) bool {
+		return !slices.ContainsFunc(c.members, func(m *member) bool { return m.calls > 0 && !m.unreachable })
+	})
+
+	r.phase = spooling
+	for _, c := range r.channels {
+		c.keeper.writeErr = nil // it gets one more try
+		c.pump(time.Now())
+	}
+	_ = r.await(context.WithoutCancel(ctx), r.every(func(c *channel) bool { return !c.keeper.working }))
+
+	r.phase = closed
+	r.changed.Broadcast()
+	var errs []error
+	for _, c := range r.channels {
+		errs = append(errs, c.abandon())
+	}
+	return errors.Join(append(errs, r.closeSpools())...)
+}
+
+func (r *Router) every(holds func(*channel) bool) func() bool {
+	return func() bool {
+		return !slices.ContainsFunc(r.channels, func(c *channel) bool { return !holds(c) })
+	}
+}
+
+// abandon accounts for what is still in memory, and stops the timers.
+func (c *channel) abandon() error {
+	for _, m := range c.members {
+		m.stopTimer()
+		m.counters.CallsInFlight.Store(0)
+	}
+	k := &c.keeper
+	if k.timer != nil {
+		k.timer.Stop()
+	}
+	lost := 0
+	for at := c.byAge.first; at != nil; at = at.next {
+		if p := at.item; !p.required {
+			c.counters.OptionalDropped.Add(int64(p.events.Count))
+		} else if p.unrepeatable {
+			lost += p.events.Count
+			p.lane.key.output.counters.LostBytes.Add(int64(len(p.events.Data)))
+		}
+	}
+	c.load, c.byAge = load{}, list[piece]{}
+	c.publish()
+	if lost > 0 {
+		return fmt.Errorf("channel %s: %d events that cannot be read again are lost: %w", c.name, lost, k.writeErr)
+	}
+	return nil
+}
+
+func (r *Router) closeSpools() error {
+	var errs []error
+	for _, c := range r.channels {
+		if k := &c.keeper; k.store != nil {
+			for _, a := range k.acks {
+				k.store.Ack(a.record, a.events)
+			}
+			k.setSize(k.store.Size())
+			errs = append(errs, k.store.Close())
+		}
+	}
+	return errors.Join(errs...)
+}
