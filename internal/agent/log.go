@@ -1,0 +1,36 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"flumetail/internal/config"
+)
+
+// LogError logs err under message, with a record for each mistake in a configuration.
+func LogError(log *slog.Logger, message string, err error) {
+	problems, ok := errors.AsType[config.Problems](err)
+	if !ok {
+		log.Error(message, "error", err)
+		return
+	}
+	for _, problem := range problems {
+		logProblem(log, slog.LevelError, problem)
+	}
+	log.Error(message, "error", "the configuration is not valid")
+}
+
+func logProblem(log *slog.Logger, level slog.Level, p config.Problem) {
+	var place []slog.Attr
+	if p.File != "" {
+		place = append(place, slog.String("file", p.File))
+	}
+	if p.Line > 0 {
+		place = append(place, slog.Int("line", p.Line))
+	}
+	if p.Key != "" {
+		place = append(place, slog.String("key", p.Key))
+	}
+	log.LogAttrs(context.Background(), level, p.Message, place...)
+}
