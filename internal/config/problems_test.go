@@ -31,6 +31,8 @@ func TestErrors(t *testing.T) {
 		{seq + "K.ssl = true\nK.verify-hostname = yes", `"yes" is not true or false`},
 		{seq + "C.spoolMaxBytes = 1 gig", "a size such as"},
 		{seq + "R.channels = c1,c2", "names are separated by spaces"},
+		{seq + "a1.sources = R1", "did you mean r1?"},
+		{seq + "a1.sources =", "lists the names in use, such as r1"},
 		{seq + "a1.sinks = k1 k2", `"k2" has no keys such as a1.sinks.k2.type`},
 		{seq + "a1.channels = c1 c2\na1.channels.c2.type = memory\nR.channels = c1 c2", "the channel c2 has no sink"},
 		{seq + "R.selector.type = multiplexing\nR.selector.mapping.x = c9", `selector.mapping.x: "c9" is not one of the source's channels`},

@@ -139,16 +139,24 @@ func (s *section) listed(kind string) []*section {
 			empty = append(empty, name)
 		}
 	}
-	for name, d := range unlisted {
-		s.dead(d.origin, "%s is not listed in %s, so none of its keys has an effect", name, s.prefix+kind)
+	spare := slices.Sorted(maps.Keys(unlisted))
+	for _, name := range spare {
+		s.dead(unlisted[name].origin, "%s is not listed in %s, so none of its keys has an effect", name, s.prefix+kind)
+	}
+	vital := s == s.root && len(sections) == 0 && slices.Contains(kinds[:3], kind)
+	if vital && len(empty) == 0 && len(spare) > 0 {
+		s.missing(kind, "is required; it lists the names in use, such as "+spare[0])
 	}
 	for _, name := range empty {
 		// With a misspelt name Flume runs the rest. Without one, the file may be cut short.
 		report, outcome := s.fail, "define it or remove it from the list"
-		if agentWide := s == s.root; agentWide && (len(unlisted) > 0 || kind == "channels") {
+		if s == s.root && !vital && (len(spare) > 0 || kind == "channels") {
 			report, outcome = s.warn, "it is left out"
 		}
-		report(list, "%q has no keys such as %s%s.%s.type; %s%s", name, s.prefix, kind, name, outcome, commaHint(name))
+		if !s.full() {
+			outcome += cmp.Or(commaHint(name), s.valueHint(list), suggest.Hint(name, spare))
+		}
+		report(list, "%q has no keys such as %s%s.%s.type; %s", name, s.prefix, kind, name, outcome)
 	}
 	return sections
 }
@@ -197,7 +205,9 @@ func (s *section) need(key string) *entry {
 }
 
 func (s *section) missing(key, message string) {
-	s.fail(s.at(key), "%s", message)
+	s.entries[key] = s.at(key) // kept, so that it gets one error
+	s.entries[key].used = true
+	s.fail(s.entries[key], "%s", message)
 }
 
 // at returns a key to report on, even if it is not in the file.

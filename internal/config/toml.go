@@ -87,6 +87,8 @@ func syntaxProblem(file string, err error) Problem {
 	switch {
 	case isSecret(parse.LastKey):
 		message = "is not valid TOML; put the value in single quotes"
+	case strings.Contains(message, `\u00a0`):
+		message += "; that is a no-break space, so type a plain one"
 	case strings.Contains(message, "escape"), strings.Contains(message, "hexadecimal digits"):
 		message += "; put a value with backslashes in single quotes"
 	case strings.Contains(message, "expected value"):
