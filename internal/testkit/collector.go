@@ -43,7 +43,7 @@ type Collector struct {
 	Deflate bool
 	TLS     *tls.Config
 	// Tally, if set, is shown each body as it is read, and events are only counted.
-	// Each connection calls it from a goroutine of its own.
+	// Calls never overlap.
 	Tally func(body []byte)
 
 	Count     atomic.Int64 // events answered with OK
@@ -52,7 +52,7 @@ type Collector struct {
 	t      testing.TB
 	policy atomic.Pointer[Policy]
 
-	mu     sync.Mutex // guards open and events
+	mu     sync.Mutex // guards open, events and calls of Tally
 	open   []io.Closer
 	events []Event
 }
@@ -73,6 +73,15 @@ func (c *Collector) Events() []Event {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Clip(c.events)
+}
+
+// Take returns what has been stored and forgets it, which keeps a long run small.
+func (c *Collector) Take() []Event {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	events := c.events
+	c.events = nil
+	return events
 }
 
 // Up starts listening.
@@ -193,6 +202,10 @@ func (c *Collector) serve(conn net.Conn, id int) {
 }
 
 func (c *Collector) parameters(d *decoder, message string) (events []Event, count int) {
+	if c.Tally != nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+	}
 	read := func() {
 		count++
 		if c.Tally != nil {
