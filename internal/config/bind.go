@@ -61,7 +61,7 @@ func (s *section) bindValue(k key, e *entry) {
 			s.fail(e, "%s", message)
 		}
 	}
-	switch regex, isRegex := k.field.Interface().(Regex); {
+	switch regex, isRegex := reflect.TypeAssert[Regex](k.field); {
 	case isRegex:
 		s.checkRegex(e, regex)
 	case k.tag.Get("path") != "":

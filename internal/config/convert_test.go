@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -74,6 +75,57 @@ func FuzzLoad(f *testing.F) {
 			}
 		}
 	})
+}
+
+// Whatever mix of routing keys loads must be normalised, and must convert.
+func TestRandomRouting(t *testing.T) {
+	const channels, sinks = "c1 c2 c3 c9", "k1 k2 k3 k9"
+	start := longhand.Replace(twoSinks + `a1.sinks = k1 k2 k3
+a1.sinks.k3.type = logger
+a1.sinks.k3.channel = c1
+a1.channels = c1 c2 c3
+a1.channels.c2.type = file
+a1.channels.c3.type = memory
+G.sinks = k1
+G.processor.type = failover
+a1.sinkgroups.h.sinks = k3 k2
+a1.sinkgroups.h.processor.type = load_balance`)
+	options := []struct {
+		key, words string
+		most       int
+	}{
+		{"a1.sinks", sinks, 3}, {"a1.channels", channels, 4}, {"a1.sinkgroups", "g h", 2},
+		{"R.channels", channels, 3}, {"K.channel", channels, 1}, {"a1.sinks.k2.channel", channels, 1}, {"a1.sinks.k3.channel", channels, 1},
+		{"R.selector.type", "multiplexing load_balancing", 1}, {"R.selector.default", channels, 2}, {"R.selector.mapping.x", channels, 2},
+		{"R.selector.optional", channels, 2}, {"R.selector.optional.x", channels, 2},
+		{"G.sinks", sinks, 3}, {"G.processor.type", "load_balance default", 1}, {"G.processor.selector", "random", 1},
+		{"G.processor.selector.maxTimeOut", "5", 1}, {"G.processor.priority.k1", "1 -1 x", 1}, {"G.processor.priority.k2", "1 2", 1},
+		{"K.hosts", "h1 h2 a:1 b:2", 3}, {"K.hosts.h2", "c:3", 1}, {"K.client.type", "default_failover default_loadbalance", 1},
+		{"C.type", "file", 1}, {"C.capacity", "100 1000000 7", 1},
+	}
+	random, loaded := rand.New(rand.NewPCG(1, 2)), 0
+	for range 3000 {
+		added := ""
+		for _, option := range options {
+			if words := strings.Fields(option.words); random.IntN(3) == 0 {
+				random.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
+				added += "\n" + option.key + " = " + strings.Join(words[:1+random.IntN(option.most)], " ")
+			}
+		}
+		in, read := Input{Files: []string{"a.conf"}}, func(string) (string, error) { return start + longhand.Replace(added), nil }
+		cfg, err := newLoader(in, time.Now()).load(read)
+		if err != nil {
+			continue
+		}
+		loaded++
+		checkNormalised(t, cfg)
+		if _, err := newLoader(in, time.Now()).convert(read); err != nil || t.Failed() {
+			t.Fatalf("%v\nwith:%s", err, added)
+		}
+	}
+	if loaded < 300 {
+		t.Errorf("only %d configurations were valid", loaded)
+	}
 }
 
 func checkNormalised(t *testing.T, cfg *Config) {

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"flumetail/internal/testkit"
 )
 
 // base is the main job. Tests add lines, and a later line wins.
@@ -49,7 +51,7 @@ func input(t testing.TB, lines ...string) Input {
 	if strings.HasPrefix(text, "[") {
 		name = "flumetail.toml"
 	}
-	path := filepath.Join(t.TempDir(), name)
+	path := filepath.Join(testkit.TempDir(t), name)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -218,7 +220,7 @@ func TestAFileCutAtAnyLineIsAnError(t *testing.T) {
 	for _, text := range []string{taildir, baseTOML + "hostname = 'h'\nport = 1\n"} {
 		lines := strings.Split(strings.TrimSpace(text), "\n")
 		for n := range lines {
-			failure(t, input(t, lines[:n]...))
+			contains(t, failure(t, input(t, lines[:n]...)).Error(), "flume")
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"flumetail/internal/testkit"
 )
 
 func TestTimesAndSizes(t *testing.T) {
@@ -51,7 +53,7 @@ func TestSplitPattern(t *testing.T) {
 }
 
 func TestPositionFilePaths(t *testing.T) {
-	t.Chdir(t.TempDir())
+	t.Chdir(testkit.TempDir(t))
 	position := func(path string) string {
 		return source[*Taildir](t, model(t, taildir, "R.positionFile = "+path)).PositionFile
 	}

@@ -88,7 +88,8 @@ func (l *loader) anchor(e *entry, path string) (base, rest string) {
 }
 
 func (l *loader) cleanPath(e *entry, path string) string {
-	return filepath.Join(l.anchor(e, path))
+	base, rest := l.anchor(e, path)
+	return filepath.Join(base, rest)
 }
 
 // javaPath is File.getAbsolutePath, which drops spare separators but keeps "." and "..".

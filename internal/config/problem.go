@@ -45,7 +45,7 @@ func (p Problem) String() string {
 }
 
 // Problems is the error that Load returns: all that is wrong, a line each.
-type Problems []Problem
+type Problems []Problem //nolint:errname // it holds warnings too
 
 func (ps Problems) Error() string {
 	lines := make([]string, len(ps))

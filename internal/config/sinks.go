@@ -65,11 +65,11 @@ type FileRoll struct {
 	SyncIntervalBytes int        `key:"sink.serializer.syncIntervalBytes" default:"2048000" unit:"bytes" min:"32" max:"1073741824" when:"sink.serializer=avro_event"`
 }
 
-// The kinds of choice that a FileRoll has.
-type (
-	PathManager string
-	Serializer  string
-)
+// PathManager says how files are named.
+type PathManager string
+
+// Serializer says how events are written.
+type Serializer string
 
 // A FileRoll's choices.
 const (

@@ -122,15 +122,23 @@ type Spooldir struct {
 	MaxBlobLength int        `key:"deserializer.maxBlobLength" default:"100000000" unit:"bytes" min:"1" when:"deserializer=BLOB"`
 }
 
-// The kinds of choice that a Spooldir has.
-type (
-	DeletePolicy      string
-	TrackingPolicy    string
-	ConsumeOrder      string
-	DecodeErrorPolicy string
-	Deserializer      string
-	SchemaType        string
-)
+// DeletePolicy says whether a finished file is deleted.
+type DeletePolicy string
+
+// TrackingPolicy says how a finished file is marked.
+type TrackingPolicy string
+
+// ConsumeOrder says which file is read next.
+type ConsumeOrder string
+
+// DecodeErrorPolicy says what becomes of invalid bytes.
+type DecodeErrorPolicy string
+
+// Deserializer says how a file is cut into events.
+type Deserializer string
+
+// SchemaType says how an Avro record names its schema.
+type SchemaType string
 
 // A Spooldir's choices.
 const (
