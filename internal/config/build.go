@@ -31,8 +31,9 @@ func (l *loader) build(agent string) *Config {
 		lanes[s.name] = &lane{Channel: s.channel(), origin: s.origin}
 	}
 	l.buildSinks(cfg, lanes)
+	channels := slices.Sorted(maps.Keys(lanes))
 	for i, s := range sections {
-		s.route(&cfg.Sources[i], lanes)
+		s.route(&cfg.Sources[i], lanes, channels)
 		if s.what != "" {
 			s.finish(s.what)
 		}
@@ -41,7 +42,7 @@ func (l *loader) build(agent string) *Config {
 		l.root.missing("sources", "the agent has no source")
 	}
 	checkClashes(sections, cfg.Sources)
-	for _, name := range slices.Sorted(maps.Keys(lanes)) {
+	for _, name := range channels {
 		switch c := lanes[name]; {
 		case !c.drained:
 			l.dead(c.origin, "the channel %s is left out: it has no sink", name)

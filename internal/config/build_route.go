@@ -1,15 +1,13 @@
 package config
 
 import (
-	"maps"
 	"slices"
 
 	"flumetail/internal/suggest"
 )
 
-// route gives a source its channels and its selector.
-func (s *section) route(source *Source, lanes map[string]*lane) {
-	all := slices.Sorted(maps.Keys(lanes))
+// route gives a source its channels and its selector. all holds the lanes' names, sorted.
+func (s *section) route(source *Source, lanes map[string]*lane, all []string) {
 	list := s.get("channels")
 	names := s.names(list)
 	if list == nil && s.toml {
@@ -50,8 +48,8 @@ func (s *section) route(source *Source, lanes map[string]*lane) {
 		s.fail(s.at("channels"), "none of these channels has a sink")
 	}
 	selector.pruneOptional(source)
-	drained := slices.DeleteFunc(all, func(name string) bool { return !lanes[name].drained })
-	if list != nil && !slices.Equal(source.Channels, drained) {
+	passedOver := func(name string) bool { return lanes[name].drained && !slices.Contains(source.Channels, name) }
+	if list != nil && slices.ContainsFunc(all, passedOver) {
 		list.short = quoteList(source.Channels)
 	}
 }
