@@ -26,7 +26,7 @@ Configuration:
 Logging and metrics:
       --log.level LEVEL           debug, info, warn or error (default: info)
       --log.format FORMAT         text or json (default: text)
-      --web.listen-address ADDR   Serve /metrics, /-/healthy and /-/ready, as in :9641
+      --web.listen-address ADDR   Serve /metrics, /-/healthy and /-/ready, as in :9763
       --web.config.file FILE      TLS and passwords for that endpoint
 
 agent:
