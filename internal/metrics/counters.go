@@ -49,7 +49,7 @@ type Channel struct {
 	EventsSpooled atomic.Int64
 	// SpoolErrors counts failed reads and writes; SpoolLostBytes were found damaged.
 	SpoolErrors, SpoolLostBytes atomic.Int64
-	// SpoolFailing is set while the latest attempt to write the spool has failed.
+	// SpoolFailing is set while events wait for a spool that cannot be written.
 	SpoolFailing atomic.Bool
 }
 

@@ -118,7 +118,6 @@ func (j *job) finishWrite(size spool.Size, now time.Time) {
 		}
 		c.release(p)
 	}
-	c.counters.SpoolFailing.Store(j.writeErr != nil)
 	if j.writeErr != nil {
 		k.unread = k.unread || size.Bytes > k.size.Bytes // a spool that opened late may hold records
 		j.writeFailed(written, now)
@@ -128,8 +127,11 @@ func (j *job) finishWrite(size spool.Size, now time.Time) {
 		k.since = j.records[0].Since
 		c.log.Info("events that wait for a sink are kept in the spool", "folder", k.dir)
 	}
-	k.unread, k.writeErr = true, nil
-	k.credit = max(k.credit-written.bytes, -maxWriteBytes)
+	k.unread = true
+	k.setWriteErr(nil)
+	if k.credit > 0 { // an outage's writes run up no debt
+		k.credit -= written.bytes
+	}
 	k.writeBytes = min(2*k.writeBytes, maxWriteBytes)
 	c.counters.EventsSpooled.Add(int64(written.events))
 	k.writeFault.end(c.log, "the spool can be written again")
@@ -142,7 +144,8 @@ func (j *job) writeFailed(tried load, now time.Time) {
 		k.writeBytes = max(min(k.writeBytes, tried.bytes)/2, 1) // less may still fit
 		return
 	}
-	k.writeErr, k.writeAt = j.writeErr, now.Add(spoolRetry)
+	k.setWriteErr(j.writeErr)
+	k.writeAt = now.Add(spoolRetry)
 	k.writeFault.warn(k.channel.log, "events stay in memory and their sources must wait; free the spool's disk or repair its folder",
 		"error", j.writeErr)
 }

@@ -88,6 +88,9 @@ func (k *keeper) saveSoon(delay time.Duration) {
 
 // tend starts a job if there is one to do, or sets the timer for when there will be.
 func (k *keeper) tend(now time.Time) {
+	if k.writeErr != nil && k.lanes.empty() {
+		k.setWriteErr(nil) // a sink has taken what could not be written
+	}
 	if k.working || k.lanes.empty() && k.size.Bytes == 0 && k.saveAt.IsZero() {
 		return
 	}
@@ -182,6 +185,11 @@ func (k *keeper) wake() {
 	if k.timerAt = (time.Time{}); r.phase != closed {
 		k.channel.pump(time.Now())
 	}
+}
+
+func (k *keeper) setWriteErr(err error) {
+	k.writeErr = err
+	k.channel.counters.SpoolFailing.Store(err != nil)
 }
 
 func (k *keeper) setSize(size spool.Size) {

@@ -2,13 +2,13 @@ package route
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"slices"
 	"time"
 
 	"flumetail/internal/config"
 	"flumetail/internal/event"
+	"flumetail/internal/intercept"
 	"flumetail/internal/metrics"
 )
 
@@ -18,12 +18,13 @@ const maxParcels = 1 << 14
 
 // output is one source's event.Output.
 type output struct {
-	router   *Router
-	log      *slog.Logger
-	counters *metrics.Source
-	selector *selector
-	header   string // that a multiplexing selector looks at
-	channels []*channel
+	router       *Router
+	log          *slog.Logger
+	counters     *metrics.Source
+	interceptors *intercept.Chain
+	selector     *selector
+	header       string // that a multiplexing selector looks at
+	channels     []*channel
 
 	// Guarded by Router.mu.
 	streams  map[uint64]*stream
@@ -60,10 +61,9 @@ func newOutput(r *Router, source config.Source, env Env) (*output, error) {
 	for _, name := range source.Channels {
 		o.channels = append(o.channels, r.channel(name))
 	}
-	if len(source.Interceptors) > 0 {
-		return nil, errors.New("interceptors are not supported yet")
-	}
-	return o, nil
+	var err error
+	o.interceptors, err = intercept.New(source.Interceptors, o.log, o.counters)
+	return o, err
 }
 
 // Send implements event.Output.
@@ -76,6 +76,7 @@ func (o *output) Send(b *event.Batch, safe func(events int)) {
 	o.counters.EventsRead.Add(int64(b.Len()))
 	o.counters.BytesRead.Add(int64(bodyBytes))
 
+	o.interceptors.Apply(b)
 	selected, _ := selections.Get().(*selection)
 	defer selections.Put(selected)
 	defer func() { clear(selected.shares) }()

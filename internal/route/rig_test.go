@@ -36,13 +36,31 @@ var (
 
 const hangTime = 20 * time.Second
 
+type journal struct {
+	mu     sync.Mutex
+	bodies []string
+}
+
+func (j *journal) add(bodies []string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.bodies = append(j.bodies, bodies...)
+}
+
+func (j *journal) all() []string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Clone(j.bodies)
+}
+
 // collector is a sink that answers after a delay, by a policy that a test may change.
 type collector struct {
 	mu           sync.Mutex
 	delay        time.Duration
 	policy       func(events int) error
-	stored       []string
-	sizes        []int // of all calls
+	stored       journal
+	tier         *journal // shared by the sinks of a channel
+	sizes        []int    // of all calls
 	calls        map[*time.Timer]func(error)
 	mostInFlight int
 }
@@ -66,7 +84,8 @@ func (c *collector) Send(spans []avrorpc.Span, done func(error)) {
 		delete(c.calls, timer)
 		if live && (err == nil || errors.Is(err, errLostReply)) {
 			// Decoding this late shows a chunk that was reused too early.
-			c.stored = append(c.stored, bodies(spans)...)
+			c.stored.add(bodies(spans))
+			c.tier.add(bodies(spans))
 		}
 		c.mu.Unlock()
 		if live {
@@ -97,11 +116,7 @@ func (c *collector) set(delay time.Duration, policy func(events int) error) {
 
 func (c *collector) answer(err error) { c.set(time.Millisecond, func(int) error { return err }) }
 
-func (c *collector) got() []string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Clone(c.stored)
-}
+func (c *collector) got() []string { return c.stored.all() }
 
 func (c *collector) callSizes() []int {
 	c.mu.Lock()
@@ -136,6 +151,7 @@ type rig struct {
 	out    event.Output
 
 	sinks    map[string]*collector
+	tiers    map[string]*journal // by channel
 	source   metrics.Source
 	channels map[string]*metrics.Channel
 	counters map[string]*metrics.Sink
@@ -169,12 +185,15 @@ func layout(batchSize int, sinks ...string) *config.Config {
 
 func newRig(t failer, cfg *config.Config, dir string) *rig {
 	r := &rig{
-		t: t, cfg: cfg, home: Home{StateDir: dir, Agent: cfg.Agent},
+		t: t, cfg: cfg, home: Home{StateDir: dir, Agent: cfg.Agent}, tiers: map[string]*journal{},
 		sinks: map[string]*collector{}, channels: map[string]*metrics.Channel{}, counters: map[string]*metrics.Sink{},
 	}
+	for _, c := range cfg.Channels {
+		r.channels[c.Name], r.tiers[c.Name] = new(metrics.Channel), new(journal)
+	}
 	for _, s := range cfg.Sinks {
-		r.sinks[s.Name] = &collector{delay: time.Millisecond, calls: map[*time.Timer]func(error){}}
-		r.counters[s.Name], r.channels[s.Channel] = new(metrics.Sink), new(metrics.Channel)
+		r.sinks[s.Name] = &collector{delay: time.Millisecond, tier: r.tiers[s.Channel], calls: map[*time.Timer]func(error){}}
+		r.counters[s.Name] = new(metrics.Sink)
 	}
 	return r
 }
