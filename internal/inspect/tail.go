@@ -28,7 +28,7 @@ func FollowsFiles(cfg *config.Exec) bool { return parseTail(cfg).follows }
 func parseTail(cfg *config.Exec) (t tailCommand) {
 	words := strings.Fields(cfg.Command)
 	if cfg.Shell != "" {
-		words = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s|;&<>])+|[|;&<>]`).FindAllString(cfg.Command, -1)
+		words = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\x60[^\x60]*\x60|\$\([^)]*\)|[^\s|;&<>])+|[|;&<>]`).FindAllString(cfg.Command, -1)
 	}
 	at := slices.IndexFunc(words, func(word string) bool {
 		return slices.Contains([]string{"tail", "tailf", "gtail", "tail.exe"}, filepath.Base(word))

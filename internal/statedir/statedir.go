@@ -25,11 +25,11 @@ func Locate(in config.Input, chosen string) (home route.Home, err error) {
 	if home.ConfigPath, err = filepath.Abs(in.Files[0]); err != nil {
 		return home, err
 	}
-	if chosen != "" {
-		home.StateDir, err = filepath.Abs(chosen)
+	if home.Root, err = filepath.Abs(filepath.Join(cmp.Or(in.Properties["user.home"], userHome()), ".flume", "flumetail")); err != nil {
 		return home, err
 	}
-	if home.Root, err = filepath.Abs(filepath.Join(cmp.Or(in.Properties["user.home"], userHome()), ".flume", "flumetail")); err != nil {
+	if chosen != "" {
+		home.StateDir, err = filepath.Abs(chosen)
 		return home, err
 	}
 	sum := sha256.Sum256([]byte(home.ConfigPath))
@@ -51,10 +51,7 @@ func userHome() string {
 // SourceEnv returns the folders of a source's environment: its own, and those that
 // it must not read.
 func SourceEnv(home route.Home, cfg *config.Config, name string) source.Env {
-	private := append(slices.Sorted(maps.Values(route.SpoolDirs(cfg, home.StateDir))), home.StateDir)
-	if home.Root != "" {
-		private = append(private, home.Root)
-	}
+	private := append(slices.Sorted(maps.Values(route.SpoolDirs(cfg, home.StateDir))), home.StateDir, home.Root)
 	for _, sink := range cfg.Sinks {
 		if roll, ok := sink.Settings.(*config.FileRoll); ok {
 			private = append(private, roll.Directory)
