@@ -158,7 +158,7 @@ func (c *channel) pump(now time.Time) {
 		c.dispatch(now)
 	}
 	c.publish()
-	if c.weight() < windowBytes || c.router.phase != running {
+	if c.weight() < windowBytes || c.holding == 0 || c.router.phase != running {
 		c.router.changed.Broadcast()
 	}
 }

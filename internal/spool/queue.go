@@ -99,12 +99,12 @@ func (q *queue) load() (f findings, err error) {
 	q.read = q.tail
 	if at := slices.IndexFunc(q.segments, func(s segment) bool { return s.end > saved.Head }); at >= 0 {
 		q.read.offset = max(saved.Head, q.segments[at].start)
-		err = q.findHeadEvent(q.segments[at:])
-	} else {
-		err = nil
+		if err := q.findHeadEvent(q.segments[at:]); err != nil {
+			return f, err
+		}
 	}
 	q.forgetPassed()
-	return f, err
+	return f, nil
 }
 
 func (q *queue) list() error {
