@@ -56,9 +56,10 @@ func (s *httpSource) Run(ctx context.Context) error {
 		MaxHeaderBytes:    smallRequest,
 		ErrorLog:          log.New(httpErrors{s.listener}, "", 0),
 		ConnState: func(_ net.Conn, state http.ConnState) {
-			if state == http.StateNew {
+			switch state {
+			case http.StateNew:
 				conns.Add(1)
-			} else if state == http.StateClosed {
+			case http.StateClosed:
 				conns.Done()
 			}
 		},

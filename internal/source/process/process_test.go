@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -104,9 +105,9 @@ func endsGrandchild(t *testing.T, start func(address string) (end func())) {
 func TestStopEndsTheWholeGroup(t *testing.T) {
 	endsGrandchild(t, func(address string) func() {
 		ctx, stop := context.WithCancel(t.Context())
-		done := make(chan error)
-		go func() { done <- Run(ctx, self("parent", address), discard, nil) }()
-		return func() { stop(); <-done }
+		var running sync.WaitGroup
+		running.Go(func() { _ = Run(ctx, self("parent", address), discard, nil) })
+		return func() { stop(); running.Wait() }
 	})
 }
 
