@@ -21,6 +21,9 @@ const (
 	present
 )
 
+// writerOf is replaced by tests of file systems that cannot tell.
+var writerOf = askForWriter
+
 // collect applies acknowledgements, and completes the files that they finish.
 func (s *spooler) collect() {
 	s.out.collect(func(f *file) {

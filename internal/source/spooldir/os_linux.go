@@ -9,9 +9,9 @@ import (
 
 const zfsMagic = 0x2fc12fc1
 
-// writerOf takes a read lease and returns it at once: the kernel refuses one while
+// askForWriter takes a read lease and returns it at once: the kernel refuses one while
 // any process has the file open for writing. It needs the file's owner or CAP_LEASE.
-func writerOf(handle *os.File) (writer presence) {
+func askForWriter(handle *os.File) (writer presence) {
 	raw, err := handle.SyscallConn()
 	if err != nil {
 		return unknown

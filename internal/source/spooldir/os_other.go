@@ -4,7 +4,7 @@ package spooldir
 
 import "os"
 
-// writerOf cannot tell here without getting in the writer's way.
-func writerOf(*os.File) presence { return unknown }
+// askForWriter cannot tell here without getting in the writer's way.
+func askForWriter(*os.File) presence { return unknown }
 
 func renameNoReplace(from, to string) error { return renameIfFree(from, to) }
