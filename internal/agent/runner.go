@@ -9,10 +9,13 @@ import (
 	"flumetail/internal/config"
 	"flumetail/internal/inspect"
 	"flumetail/internal/source"
+	"flumetail/internal/source/spooldir"
 )
 
 func openSource(settings config.SourceSettings, env source.Env) (source.Source, error) {
 	switch cfg := settings.(type) {
+	case *config.Spooldir:
+		return spooldir.Open(cfg, env)
 	case *config.Exec:
 		return source.OpenExec(cfg, env)
 	case *config.Scribe:

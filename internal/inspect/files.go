@@ -7,6 +7,7 @@ import (
 	"flumetail/internal/config"
 	"flumetail/internal/route"
 	"flumetail/internal/source"
+	"flumetail/internal/source/spooldir"
 	"flumetail/internal/spool"
 	"flumetail/internal/statedir"
 )
@@ -15,7 +16,10 @@ import (
 // their positions come from.
 func readFiles(home route.Home, cfg *config.Config, s config.Source) (files []source.File, note string, err error) {
 	env := statedir.SourceEnv(home, cfg, s.Name)
-	_ = env //FILES
+	switch settings := s.Settings.(type) {
+	case *config.Spooldir:
+		files, err = spooldir.Inspect(settings, env)
+	}
 	return files, note, err
 }
 
