@@ -8,6 +8,7 @@ import (
 	"flumetail/avrorpc"
 	"flumetail/internal/event"
 	"flumetail/internal/sink"
+	"flumetail/internal/testkit"
 )
 
 // manualSink acknowledges its calls when it is told to.
@@ -22,7 +23,7 @@ func hotPath(tb testing.TB, streams, events, batchSize int) func() {
 	tb.Helper()
 	s := new(manualSink)
 	router, err := New(layout(batchSize, "k1:c1"), Env{
-		Sinks: map[string]sink.Sink{"k1": s}, Log: slog.New(slog.DiscardHandler), Home: Home{StateDir: tb.TempDir()},
+		Sinks: map[string]sink.Sink{"k1": s}, Log: slog.New(slog.DiscardHandler), Home: Home{StateDir: testkit.TempDir(tb)},
 	})
 	if err != nil {
 		tb.Fatal(err)

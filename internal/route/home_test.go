@@ -9,15 +9,16 @@ import (
 	"testing/synctest"
 
 	"flumetail/internal/spool"
+	"flumetail/internal/testkit"
 )
 
 // leaveSpool runs an agent that stops with events in its spool.
 func leaveSpool(t *testing.T, test func(t *testing.T, old *rig)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		root := t.TempDir()
+		root := testkit.TempDir(t)
 		r := newRig(t, durable(), filepath.Join(root, "first"))
-		r.home.Root, r.home.ConfigPath = root, filepath.Join(t.TempDir(), "flume.conf")
+		r.home.Root, r.home.ConfigPath = root, filepath.Join(testkit.TempDir(t), "flume.conf")
 		equal(t, "error", os.WriteFile(r.home.ConfigPath, []byte("a1.channels = c1"), 0o600), nil)
 		r.sinks["k1"].answer(errDown)
 		r.start()
@@ -37,7 +38,7 @@ func wantOrphan(t *testing.T, err error, want bool) {
 func TestRenamedOrMovedChannelIsRefusedUntilDrained(t *testing.T) {
 	leaveSpool(t, func(t *testing.T, r *rig) {
 		renamed, moved := layout(100, "k1:c2"), durable()
-		moved.Channels[0].DataDirs = []string{t.TempDir()}
+		moved.Channels[0].DataDirs = []string{testkit.TempDir(t)}
 		_, err := newRig(t, renamed, r.home.StateDir).open()
 		wantOrphan(t, err, true)
 

@@ -15,6 +15,7 @@ import (
 	"flumetail/avrorpc"
 	"flumetail/internal/config"
 	"flumetail/internal/spool"
+	"flumetail/internal/testkit"
 )
 
 func durable() *config.Config {
@@ -228,7 +229,7 @@ func TestMarkingASourceSpoolsItAtClose(t *testing.T) {
 
 func TestUnusableStateFolderStopsOnlyADurableChannel(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		blocker := filepath.Join(t.TempDir(), "file")
+		blocker := filepath.Join(testkit.TempDir(t), "file")
 		equal(t, "error", os.WriteFile(blocker, nil, 0o600), nil)
 		if _, err := newRig(t, durable(), filepath.Join(blocker, "state")).open(); err == nil {
 			t.Fatal("a durable channel started without a spool")

@@ -17,6 +17,7 @@ import (
 	"flumetail/avrorpc"
 	"flumetail/internal/config"
 	"flumetail/internal/spool"
+	"flumetail/internal/testkit"
 )
 
 const modelStreams = 3
@@ -189,7 +190,7 @@ func TestRouterAgainstModel(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
 		equal(t, "error", seed.Set("1"), nil)
 	}
-	root := t.TempDir()
+	root := testkit.TempDir(t)
 	rapid.Check(t, func(t *rapid.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
 			dir, err := os.MkdirTemp(root, "")

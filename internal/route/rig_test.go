@@ -22,6 +22,7 @@ import (
 	"flumetail/internal/metrics"
 	"flumetail/internal/sink"
 	"flumetail/internal/spool"
+	"flumetail/internal/testkit"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -202,7 +203,7 @@ func newRig(t failer, cfg *config.Config, dir string) *rig {
 func run(t *testing.T, cfg *config.Config, test func(t *testing.T, r *rig)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, cfg, t.TempDir())
+		r := newRig(t, cfg, testkit.TempDir(t))
 		r.start()
 		defer r.stop()
 		test(t, r)

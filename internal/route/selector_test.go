@@ -107,7 +107,7 @@ func TestFilteredEventsAdvanceAndAreCounted(t *testing.T) {
 }
 
 func TestLoadBalancingSelector(t *testing.T) {
-	run(t, twoChannels(config.Selector{Type: config.LoadBalancing}), func(t *testing.T, r *rig) {
+	run(t, twoChannels(config.Selector{Type: config.LoadBalancing}), func(_ *testing.T, r *rig) {
 		r.send(1, []string{"a", "b", "c"})
 		r.send(1, []string{"d"})
 		r.drain()

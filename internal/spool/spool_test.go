@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"flumetail/avrorpc"
+	"flumetail/internal/testkit"
 )
 
 // bench is a spool with what it has logged and lost.
@@ -97,7 +98,7 @@ func segmentFiles(t testing.TB, dir string) []string {
 // copyOf returns what a crash would leave of a spool.
 func copyOf(t testing.TB, dir string) string {
 	t.Helper()
-	to := t.TempDir()
+	to := testkit.TempDir(t)
 	entries, err := os.ReadDir(dir)
 	must(t, err)
 	for _, entry := range entries {
@@ -118,7 +119,7 @@ func edit(t testing.TB, path string, change func([]byte) []byte) {
 }
 
 func TestRestartResumesInsideARecord(t *testing.T) {
-	dir := t.TempDir()
+	dir := testkit.TempDir(t)
 	s := open(t, dir, nil)
 	s.add("a b", "c d e", "f")
 	late := s.add("g h", "i")
@@ -145,14 +146,14 @@ func TestRestartResumesInsideARecord(t *testing.T) {
 }
 
 func TestRecordLargerThanTheBuffers(t *testing.T) {
-	s := open(t, t.TempDir(), nil)
+	s := open(t, testkit.TempDir(t), nil)
 	large := strings.Repeat("x", 5*readBufferBytes)
 	s.add("a", large, "b")
 	s.wantRest("a " + large + " b")
 }
 
 func TestSecondAgentIsRefused(t *testing.T) {
-	dir := t.TempDir()
+	dir := testkit.TempDir(t)
 	s := open(t, dir, nil)
 	if _, err := Open(dir, Options{}); !errors.Is(err, ErrLocked) || !InUse(dir) {
 		t.Fatalf("second Open: %v", err)
@@ -164,7 +165,7 @@ func TestSecondAgentIsRefused(t *testing.T) {
 }
 
 func TestInspectCreatesNothing(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "none")
+	dir := filepath.Join(testkit.TempDir(t), "none")
 	size, err := Inspect(dir)
 	if _, statErr := os.Stat(dir); err != nil || size != (Size{}) || statErr == nil {
 		t.Fatal(size, err, statErr)
@@ -172,7 +173,7 @@ func TestInspectCreatesNothing(t *testing.T) {
 }
 
 func TestTornLastRecord(t *testing.T) {
-	s := open(t, t.TempDir(), nil)
+	s := open(t, testkit.TempDir(t), nil)
 	added := s.add("a b", "c d")
 	for end := int64(1); end < s.tail.offset; end++ {
 		dir := copyOf(t, s.dir)
@@ -190,7 +191,7 @@ func TestTornLastRecord(t *testing.T) {
 }
 
 func TestDamageCostsOnlyItsRecord(t *testing.T) {
-	s := open(t, t.TempDir(), nil)
+	s := open(t, testkit.TempDir(t), nil)
 	words := []string{"a", "b", "c"}
 	s.add(words...)
 	size := s.tail.offset / 3
@@ -207,14 +208,14 @@ func TestDamageCostsOnlyItsRecord(t *testing.T) {
 }
 
 func TestRecordInsideAnEventIsNotTakenForOne(t *testing.T) {
-	inner := open(t, t.TempDir(), nil)
+	inner := open(t, testkit.TempDir(t), nil)
 	inner.add("foreign")
 	data, err := os.ReadFile(segmentFiles(t, inner.dir)[0])
 	must(t, err)
 	var b avrorpc.Batch
 	b.Add(data, nil)
 
-	s := open(t, t.TempDir(), nil)
+	s := open(t, testkit.TempDir(t), nil)
 	must(t, s.Append(append([]Record{{Events: b.Span(0, 1)}}, records("a")...)))
 	dir := copyOf(t, s.dir)
 	edit(t, segmentFiles(t, dir)[0], func(data []byte) []byte { data[0] = 0; return data })
@@ -222,7 +223,7 @@ func TestRecordInsideAnEventIsNotTakenForOne(t *testing.T) {
 }
 
 func TestMissingSegment(t *testing.T) {
-	s := open(t, t.TempDir(), nil)
+	s := open(t, testkit.TempDir(t), nil)
 	for _, prefix := range []string{"a", "b", "c"} {
 		s.add(prefix+"1", prefix+"2", prefix+"3")
 	}
@@ -236,7 +237,7 @@ func TestMissingSegment(t *testing.T) {
 }
 
 func TestDamagedCursorRepeatsAndSaysSo(t *testing.T) {
-	s := open(t, t.TempDir(), nil)
+	s := open(t, testkit.TempDir(t), nil)
 	s.add("a", "b", "c")
 	s.take(1)
 	must(t, s.Close())
@@ -250,7 +251,7 @@ func TestDamagedCursorRepeatsAndSaysSo(t *testing.T) {
 
 func TestLaterFormatIsRefused(t *testing.T) {
 	for name, content := range map[string]string{cursorName: `{"version":2}`, "0000000000000000.spool2": "x"} {
-		dir := t.TempDir()
+		dir := testkit.TempDir(t)
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 		if _, err := Open(dir, Options{}); err == nil || !strings.Contains(err.Error(), "format 2") {
 			t.Fatalf("%s: %v", name, err)
@@ -309,7 +310,7 @@ func isSubsequence(part, whole []string) bool {
 
 func TestCrashAtEachStep(t *testing.T) {
 	var st story
-	dir, seen := t.TempDir(), map[Step]bool{}
+	dir, seen := testkit.TempDir(t), map[Step]bool{}
 	st.play(open(t, dir, func(step Step) error {
 		seen[step] = true
 		st.check(t, copyOf(t, dir), step)
@@ -324,7 +325,7 @@ func TestFullDiskAtEachStep(t *testing.T) {
 	for _, failures := range []int{1, 2} { // the second hits the cleaning up
 		for first, steps := 1, 1; first <= steps; first++ {
 			steps = 0
-			s := open(t, t.TempDir(), func(Step) error {
+			s := open(t, testkit.TempDir(t), func(Step) error {
 				if steps++; steps >= first && steps < first+failures {
 					return syscall.ENOSPC
 				}
@@ -343,7 +344,7 @@ func FuzzSegment(f *testing.F) {
 	must(f, err)
 	f.Add(data)
 	f.Add(slices.Concat(data[:50], data))
-	dir := f.TempDir()
+	dir := testkit.TempDir(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s := &bench{t: t, Spool: &Spool{queue: queue{dir: dir}, options: Options{Log: slog.New(slog.DiscardHandler)}}}
 		must(t, os.WriteFile(s.path(0), data, 0o600))
@@ -356,7 +357,7 @@ func FuzzSegment(f *testing.F) {
 }
 
 func BenchmarkFillAndDrain(b *testing.B) {
-	s := open(b, b.TempDir(), nil)
+	s := open(b, testkit.TempDir(b), nil)
 	s.options.SegmentBytes = defaultSegmentBytes
 	record := records(strings.Repeat(strings.Repeat("x", 200)+" ", 1000))
 	group, buffer := slices.Repeat(record, 10), reusedBuffer()
