@@ -9,9 +9,13 @@ import (
 	"flumetail/internal/config"
 )
 
-// settleTime is how long a changed configuration must stay as it is before it is
-// loaded: the first part of a file can be valid, and wrong.
-const settleTime = 2 * time.Second
+const (
+	// settleTime is how long a changed configuration must stay as it is before it is
+	// loaded: the first part of a file can be valid, and wrong.
+	settleTime = 2 * time.Second
+	// midLineSettleTime is for a file that ends in mid-line, as a stalled copy does.
+	midLineSettleTime = 30 * time.Second
+)
 
 // stamp is the state of some files. An entry is nil unless its file is a regular one.
 type stamp []os.FileInfo
@@ -60,6 +64,9 @@ func watch(ctx context.Context, paths []string, last stamp, interval time.Durati
 		case now.equal(last):
 		case !now.equal(previous):
 			wait = settleTime
+			if slices.ContainsFunc(paths, endsMidLine) {
+				wait = midLineSettleTime
+			}
 		default:
 			select {
 			case changed <- now:
@@ -69,4 +76,12 @@ func watch(ctx context.Context, paths []string, last stamp, interval time.Durati
 		}
 		previous = now
 	}
+}
+
+func endsMidLine(path string) bool {
+	if stampOf(path)[0] == nil {
+		return false // reading a pipe would block
+	}
+	text, _ := os.ReadFile(path) // loading it reports the error
+	return len(text) > 0 && text[len(text)-1] != '\n'
 }

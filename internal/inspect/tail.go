@@ -45,7 +45,7 @@ func parseTail(cfg *config.Exec) (t tailCommand) {
 			word = strings.NewReplacer(`"`, "", "'", "").Replace(word)
 		}
 		switch {
-		case len(word) == 1 && strings.Contains("|;&<>", word):
+		case len(word) == 1 && strings.ContainsAny(word, "|;&<>"):
 			t.alone, i = false, len(words)
 		case word == "2" && i+1 < len(words) && words[i+1] == ">":
 		case strings.HasPrefix(word, "-") || strings.HasPrefix(word, "+"):
