@@ -10,6 +10,7 @@ import (
 	"math"
 	"net"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/klauspost/compress/zlib"
@@ -87,7 +88,7 @@ func (s *session) open(ctx context.Context) error {
 			return fmt.Errorf("%w: %w: %s", ErrHandshake, err, checkSettings)
 		case needTLS && looksLikeTLS(first):
 			needTLS = false
-			if err := s.stream.addTLS(tls.Server, s.server.TLS); err != nil {
+			if err := s.stream.addTLS(tls.Server, accommodateJava(s.server.TLS)); err != nil {
 				return fmt.Errorf("%w: %w", ErrTLS, err)
 			}
 		case needDeflate && looksLikeZlib(first):
@@ -105,6 +106,26 @@ func (s *session) open(ctx context.Context) error {
 			return nil
 		}
 	}
+}
+
+// accommodateJava keeps Java clients to TLS 1.2, where both sides allow it. Up to Flume 1.9,
+// a client drops the records that arrive together with a TLS 1.3 ServerHello.
+func accommodateJava(config *tls.Config) *tls.Config {
+	const statusRequestV2 = 17 // an extension that only Java sends
+	if config.MinVersion > tls.VersionTLS12 || config.GetConfigForClient != nil ||
+		config.MaxVersion != 0 && config.MaxVersion < tls.VersionTLS13 {
+		return config
+	}
+	choosing := config.Clone()
+	choosing.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+		if !slices.Contains(hello.Extensions, statusRequestV2) || !slices.Contains(hello.SupportedVersions, tls.VersionTLS12) {
+			return config, nil
+		}
+		older := config.Clone()
+		older.MaxVersion = tls.VersionTLS12
+		return older, nil
+	}
+	return choosing
 }
 
 func (s *session) serveCall(ctx context.Context) error {
