@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hamba/avro/v2"
 	"github.com/hamba/avro/v2/ocf"
 
 	"flumetail/internal/config"
@@ -111,14 +112,16 @@ func TestBlobs(t *testing.T) {
 	})
 }
 
-// avroStrings returns a container of n strings in blocks of four, and their encodings.
+const textSchema = `{"type":"record","name":"Line","fields":[{"name":"text","type":"string"}]}`
+
+// avroStrings returns a container of n records in blocks of four, and their encodings.
 func avroStrings(t testing.TB, n int, options ...ocf.EncoderFunc) (file string, records []string) {
 	var out bytes.Buffer
-	encoder, err := ocf.NewEncoder(`"string"`, &out, append(options, ocf.WithBlockLength(4))...)
+	encoder, err := ocf.NewEncoder(textSchema, &out, append(options, ocf.WithBlockLength(4))...)
 	testkit.Must(t, err)
 	for i := range n {
 		text := fmt.Sprintf("%05d", i)
-		testkit.Must(t, encoder.Encode(text))
+		testkit.Must(t, encoder.Encode(map[string]any{"text": text}))
 		records = append(records, "\x0a"+text)
 	}
 	testkit.Must(t, encoder.Close())
@@ -136,7 +139,8 @@ func TestAvroResumesInMidBlock(t *testing.T) {
 		}
 		r.must(r.once())
 		r.expect(records...)
-		if hash := r.events[9999].Headers["flume.avro.schema.hash"]; hash != "c70345637248018f" {
+		want, err := avro.MustParse(textSchema).FingerprintUsing(avro.CRC64AvroLE)
+		if hash := r.events[9999].Headers["flume.avro.schema.hash"]; err != nil || hash != fmt.Sprintf("%x", want) {
 			r.Fatalf("hash %s", hash)
 		}
 	})

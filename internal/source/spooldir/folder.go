@@ -1,6 +1,7 @@
 package spooldir
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,11 +17,14 @@ import (
 	"flumetail/internal/javaregex"
 )
 
+const separator = string(filepath.Separator)
+
 // folder knows which names in spoolDir are to be sent.
 type folder struct {
 	cfg             *config.Spooldir
 	include, ignore *javaregex.Regexp
 	trackerDir      string
+	headerPrefix    string
 	private         []string
 }
 
@@ -37,7 +41,31 @@ func newFolder(cfg *config.Spooldir, private []string) (*folder, error) {
 	if !filepath.IsAbs(trackerDir) {
 		trackerDir = filepath.Join(cfg.Dir, trackerDir)
 	}
-	return &folder{cfg, include, ignore, trackerDir, append(slices.Clone(private), trackerDir)}, nil
+	return &folder{cfg, include, ignore, trackerDir, headerPrefix(cfg), append(slices.Clone(private), trackerDir)}, nil
+}
+
+// javaPrefix returns spoolDir and a separator as java.io.File spells them, which
+// keeps . and .. as they are.
+func javaPrefix(cfg *config.Spooldir) string {
+	dir := filepath.FromSlash(cmp.Or(cfg.DirAsWritten, cfg.Dir))
+	volume := filepath.VolumeName(dir)
+	dir = dir[len(volume):] + separator
+	for strings.Contains(dir, separator+separator) {
+		dir = strings.ReplaceAll(dir, separator+separator, separator)
+	}
+	return volume + dir
+}
+
+// headerPrefix returns how Flume's file header begins.
+func headerPrefix(cfg *config.Spooldir) string {
+	prefix := javaPrefix(cfg)
+	if working, err := os.Getwd(); err == nil && !filepath.IsAbs(prefix) {
+		prefix = strings.TrimSuffix(working, separator) + separator + prefix
+	}
+	if filepath.Clean(prefix) != cfg.Dir {
+		return strings.TrimSuffix(cfg.Dir, separator) + separator
+	}
+	return prefix
 }
 
 // relative returns a path's part below spoolDir.
@@ -57,7 +85,7 @@ func (d *folder) takes(name string) bool {
 // matches reports whether a listing would find path.
 func (d *folder) matches(path string) bool {
 	rel := d.relative(path)
-	names := strings.Split(rel, string(filepath.Separator))
+	names := strings.Split(rel, separator)
 	dirs := names[:len(names)-1]
 	return filepath.IsLocal(rel) && d.takes(filepath.Base(path)) &&
 		(len(dirs) == 0 || d.cfg.Recursive && !slices.ContainsFunc(dirs, d.skips))

@@ -120,7 +120,7 @@ func (s *spooler) cut(f *file, final bool) (err error) {
 func (s *spooler) headers(f *file) (headers []event.Header) {
 	sameKey := s.cfg.BasenameHeader && s.cfg.BasenameHeaderKey == s.cfg.FileHeaderKey
 	if s.cfg.FileHeader && !sameKey {
-		headers = append(headers, event.Header{Key: s.cfg.FileHeaderKey, Value: []byte(f.name)})
+		headers = append(headers, event.Header{Key: s.cfg.FileHeaderKey, Value: []byte(s.folder.headerPrefix + s.folder.relative(f.name))})
 	}
 	if s.cfg.BasenameHeader {
 		headers = append(headers, event.Header{Key: s.cfg.BasenameHeaderKey, Value: []byte(filepath.Base(f.name))})

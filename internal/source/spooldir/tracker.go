@@ -35,21 +35,6 @@ type tracker struct {
 
 func (t tracker) path() string { return filepath.Join(t.dir, trackerName) }
 
-// prefix returns spoolDir as java.io.File spells it, which keeps . and .. as they are.
-func (t tracker) prefix() string {
-	const separator = string(filepath.Separator)
-	dir := filepath.FromSlash(t.cfg.DirAsWritten)
-	if dir == "" {
-		dir = t.cfg.Dir
-	}
-	volume := filepath.VolumeName(dir)
-	dir = dir[len(volume):] + separator
-	for strings.Contains(dir, separator+separator) {
-		dir = strings.ReplaceAll(dir, separator+separator, separator)
-	}
-	return volume + dir
-}
-
 // read returns the tracker's position, or nil if it has none for a file that exists,
 // and whether it is still as we wrote it.
 func (t tracker) read() (r *record, own bool, err error) {
@@ -69,9 +54,9 @@ func (t tracker) read() (r *record, own bool, err error) {
 		return &saved.Files[0], true, nil
 	}
 	target := string(meta["file"])
-	rel, ok := strings.CutPrefix(target, t.prefix())
+	rel, ok := strings.CutPrefix(target, javaPrefix(t.cfg))
 	if !ok {
-		rel, ok = strings.CutPrefix(filepath.Clean(target), t.cfg.Dir+string(filepath.Separator))
+		rel, ok = strings.CutPrefix(filepath.Clean(target), t.cfg.Dir+separator)
 	}
 	if ok && offset > 0 {
 		r, err = t.vouch(rel, offset, info)
@@ -134,7 +119,7 @@ func (t tracker) write(r record) error {
 	if t.cfg.Deserializer == config.AvroDeserializer {
 		offset = max(0, offset-avrofile.SyncSize) // Flume searches for the marker from here
 	}
-	return checkpoint.WriteFile(t.path(), formatTracker(offset, "file", t.prefix()+r.Path, ownKey, string(formatState(t.cfg, r))))
+	return checkpoint.WriteFile(t.path(), formatTracker(offset, "file", javaPrefix(t.cfg)+r.Path, ownKey, string(formatState(t.cfg, r))))
 }
 
 // formatTracker returns a container with one record. meta alternates keys and values.
