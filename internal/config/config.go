@@ -73,7 +73,7 @@ type Channel struct {
 	Durable bool
 	// Capacity is only reported; no window grows with it.
 	Capacity int `key:"capacity" default:"100" min:"0"`
-	// KeepAlive is how long a network sender waits for room before it is refused.
+	// KeepAlive is how long Flume waits for room in the channel.
 	KeepAlive     time.Duration `key:"keep-alive" default:"3" unit:"s" min:"0"`
 	SpoolMaxBytes int64         `key:"spoolMaxBytes" default:"1073741824" unit:"bytes" min:"1"`
 	// DataDirs is empty unless it was set.
