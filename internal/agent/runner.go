@@ -28,6 +28,8 @@ func openSource(settings config.SourceSettings, env source.Env) (source.Source, 
 		return source.OpenHTTP(cfg, env)
 	case *config.Seq:
 		return source.OpenSeq(cfg, env)
+	case *config.Taildir:
+		return source.OpenTaildir(cfg, env)
 	case *config.AvroSource:
 		return source.OpenAvro(cfg, env)
 	}

@@ -17,6 +17,8 @@ import (
 func readFiles(home route.Home, cfg *config.Config, s config.Source) (files []source.File, note string, err error) {
 	env := statedir.SourceEnv(home, cfg, s.Name)
 	switch settings := s.Settings.(type) {
+	case *config.Taildir:
+		return source.InspectTaildir(settings, env)
 	case *config.Spooldir:
 		files, err = spooldir.Inspect(settings, env)
 	}

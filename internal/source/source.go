@@ -32,6 +32,8 @@ type Env struct {
 	StateDir string
 	// Private lists the agent's state, spool and output folders, which are never read as logs.
 	Private []string
+	// Lookahead is how many events of one stream its sinks can have in calls, twice over.
+	Lookahead int
 	// Once makes Run send what exists and return.
 	Once bool
 }

@@ -52,10 +52,12 @@ func userHome() string {
 // it must not read.
 func SourceEnv(home route.Home, cfg *config.Config, name string) source.Env {
 	private := append(slices.Sorted(maps.Values(route.SpoolDirs(cfg, home.StateDir))), home.StateDir, home.Root)
+	lookahead := 0
 	for _, sink := range cfg.Sinks {
+		lookahead += 2 * sink.Settings.MaxBatch()
 		if roll, ok := sink.Settings.(*config.FileRoll); ok {
 			private = append(private, roll.Directory)
 		}
 	}
-	return source.Env{StateDir: filepath.Join(home.StateDir, "source-"+url.QueryEscape(name)), Private: private}
+	return source.Env{StateDir: filepath.Join(home.StateDir, "source-"+url.QueryEscape(name)), Private: private, Lookahead: lookahead}
 }

@@ -111,7 +111,12 @@ func (s *Splitter) Split(data []byte, limit int, final bool) *Lines {
 
 // cut returns the first line of data and the bytes that it takes, 0 if it is not complete.
 func (s *Splitter) cut(data []byte, final bool) (body []byte, used int, continued bool) {
-	length, used := s.terminator(data, final)
+	length, used := s.terminator(data[:min(len(data), 256)], final && len(data) <= 256)
+	// Searching in growing steps keeps the terminator that is absent from costing a whole buffer per line.
+	for step := 256; used == 0 && step < len(data); {
+		step *= 4
+		length, used = s.terminator(data[:min(len(data), step)], final && len(data) <= step)
+	}
 	switch {
 	case length > s.options.Max && (used > 0 || final || len(data) >= s.Enough()):
 		body, used = s.decoder.piece(data[:length], s.options.Max)

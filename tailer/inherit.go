@@ -1,0 +1,186 @@
+package tailer
+
+import (
+	"time"
+
+	"flumetail/checkpoint"
+	"flumetail/inode"
+)
+
+// heir is a copy that takes the place of a truncated or deleted file.
+type heir struct {
+	size, gzipSize int64
+	modTime        int64
+	head           mark
+	// end marks how far the two are known to be the same, if reading may get beyond that.
+	end mark
+}
+
+func (h *heir) unchanged(info inode.Info) bool {
+	return info.ModTime.UnixNano() == h.modTime && (info.Size == h.gzipSize || h.gzipSize == 0 && info.Size == h.size)
+}
+
+// mirrors reports whether n may be a copy, finished or not, of a file that is still there.
+func (t *Tailer) mirrors(n, f *file) bool {
+	switch {
+	case f.gone(), f.series == n.series && n.live(), f.role == checkpoint.Newcomer && (f.series != n.series || f.gzipSize > 0):
+		return false
+	case n.gzipSize > 0 && t.now.Sub(n.changed) < quietTime: // not worth inflating yet
+		return true
+	case f.role == checkpoint.Ignored && f.gzipSize > 0: // its size is not known
+		return n.head == f.head
+	case !t.measure(n):
+		return true
+	}
+	same := n.size <= f.size && t.look(f) && t.agree(n, f, n.size) != mark{}
+	t.peek(f) // it may have been truncated during the comparison
+	return same
+}
+
+// agree returns the mark before an offset if both files have it, and else the zero mark.
+func (t *Tailer) agree(n, f *file, end int64) mark {
+	m, err := t.markAt(f, end)
+	if !t.check(f, err) || !t.holds(n, m) {
+		return mark{}
+	}
+	return m
+}
+
+// holds reports whether a newcomer has those of the marks that it is long enough for.
+func (t *Tailer) holds(n *file, marks ...mark) bool {
+	if n.handle == nil && !t.look(n) {
+		return false
+	}
+	for _, m := range marks {
+		if m.End <= n.size {
+			if same, err := t.has(n, m); !t.check(n, err) || !same {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// inherit lets n take the place of f if it is its copy. A copy that is not exact
+// was made before the last bytes that we saw of f were written.
+func (t *Tailer) inherit(n, f *file, exact bool) bool {
+	if !t.related(n, f, exact) {
+		return false
+	}
+	const large = 8 << 20 // saves inflating every rotated log only to find that it has been sent
+	end := mark{End: f.size}
+	switch {
+	case n.gzipSize > 0 && n.head == f.head && (n.gzipSize == f.gzipSize && n.modTime == f.modTime || f.size > large && t.look(n) && n.inflater.claims(f.size, n.gzipSize)):
+		n.size = f.size
+	case f.role == checkpoint.Ignored && f.gzipSize > 0, !t.measure(n):
+		return false
+	case f.loss == nil:
+		if exact != (n.size >= f.size) || !t.look(f) {
+			return false
+		}
+		if end = t.agree(n, f, min(n.size, f.size)); end == (mark{}) {
+			return false
+		}
+	default:
+		if exact != (n.size >= max(f.read, f.head.End)) || !t.holds(n, f.head, f.safeTail, f.tail) {
+			return false
+		}
+		if n.size < f.read {
+			var err error
+			if end, err = t.markAt(n, n.size); !t.check(n, err) {
+				return false
+			}
+		}
+	}
+	t.succeed(n, f, end)
+	return true
+}
+
+// related reports whether names and times allow that n is a copy of f. Equal
+// content is not enough: short logs of two runs are often the same.
+func (t *Tailer) related(n, f *file, exact bool) bool {
+	truncated := f.loss != nil && f.loss.truncated
+	generation := f.series == n.series && !n.live() && (truncated || n.gzipSize > 0 || !n.matched || f.gzipSize > 0)
+	switch {
+	case truncated && n.id == f.id && n.gzipSize == 0, n.trial.preexisting:
+		return false
+	case !exact && truncated && n.size >= markLen:
+		return generation && n.modTime <= f.modTime+int64(time.Second)
+	case !exact:
+		return generation && (n.modTime <= f.modTime || f.loss == nil)
+	case generation:
+		return n.trial.wanted || n.modTime+int64(timeSlack) >= f.modTime
+	}
+	went := f.changed
+	if f.loss != nil {
+		went = f.loss.since
+	}
+	together, long := n.trial.since.Sub(went) < quietTime, f.size >= markLen
+	if n.name == f.name {
+		return together || long || n.modTime == f.modTime
+	}
+	return together && long && f.role == checkpoint.Followed
+}
+
+// succeed moves f's record to n. A deleted f is still read through its handle,
+// as its writer may go on.
+func (t *Tailer) succeed(n, f *file, end mark) {
+	id, path, handle := n.id, n.path, n.handle != nil
+	h := &heir{size: n.size, gzipSize: n.gzipSize, modTime: n.modTime, head: n.head, end: end}
+	if path == "" && f.loss == nil { // deleted as well, so it adds nothing
+		t.forget(n)
+		return
+	}
+	if path == "" && handle {
+		f.handle, f.inflater, f.splitter, f.deleted = n.handle, n.inflater, n.splitter, n.deleted
+		t.recency.Remove(n.recency)
+		n.handle, n.recency = nil, nil
+	}
+	t.forget(n)
+	t.bind(f, id, path)
+	f.series.noteStamp(path)
+	if f.matched = false; n.matched {
+		t.rename(f, n.name, n.group, n.folder)
+	}
+	f.sighted, f.heir = n.sighted, h
+	if f.loss != nil {
+		t.reportLoss(f, max(f.read, h.size), f.dataEnd())
+		f.loss = nil
+		t.moveToHeir(f)
+	}
+	t.touch(f)
+}
+
+// moveToHeir goes on in the copy, from where the two part.
+func (t *Tailer) moveToHeir(f *file) {
+	h := f.heir
+	if f.read > h.end.End {
+		if len(f.flights) > 0 {
+			t.rescue(f)
+		}
+		f.read, f.tail = h.end.End, h.end
+		for _, fl := range f.flights {
+			if fl.tail.End > f.read {
+				fl.tail = h.end
+			}
+		}
+		if f.safe > f.read {
+			f.safe, f.safeTail = f.read, h.end
+		}
+	}
+	f.size, f.gzipSize, f.modTime, f.head = h.size, h.gzipSize, h.modTime, h.head
+	f.heir, f.stall, f.changed = nil, stall{}, t.now
+	if f.path != "" {
+		t.close(f)
+		if f.deleted = false; f.read < f.size {
+			t.look(f) // holds it, in case it is deleted in turn
+		}
+	}
+}
+
+// disinherit leaves a deleted file to its handle, because its copy has changed or gone.
+func (t *Tailer) disinherit(f *file) {
+	f.heir, f.matched = nil, false
+	t.bind(f, inode.ID{}, "")
+	t.touch(f)
+}

@@ -1,0 +1,167 @@
+package tailer
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"flumetail/inode"
+)
+
+// entry is a file in a folder that matches a pattern or is a generation of one that does.
+type entry struct {
+	name    string // as the pattern spells it; for a generation, its live file's
+	path    string // with links resolved
+	group   int
+	matched bool
+	stamp   stamp
+	info    inode.Info
+	claimed bool
+}
+
+// listing is what a scan finds.
+type listing struct {
+	entries  []entry
+	problems map[string]error
+	watched  []string
+	names    map[string][]fs.DirEntry // of the folders read so far, by real path
+}
+
+func (l *listing) read(dir string) ([]fs.DirEntry, error) {
+	if names, ok := l.names[dir]; ok {
+		return names, nil
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	l.names[dir], err = folder.ReadDir(-1)
+	return l.names[dir], err
+}
+
+// list fills l with a folder's entries, and takes up the folders in it.
+func (t *Tailer) list(d *folder, l *listing) (err error) {
+	if d.info, err = inode.StatPath(d.path); err != nil || !d.info.Dir {
+		return err
+	}
+	resolved, err := filepath.EvalSymlinks(d.path)
+	if err != nil || t.loops(d) {
+		return err
+	}
+	t.watch(d, l, resolved) // before reading, so that nothing falls between the two
+	names, err := l.read(resolved)
+	for _, name := range names {
+		link := name.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0
+		if d.deeper && (name.IsDir() || link) && t.enter(join(d.path, name.Name()), link) {
+			continue
+		}
+		e, ok := t.classify(d, name.Name())
+		if !ok {
+			continue
+		}
+		if e.path = e.name; !e.matched || resolved != d.path {
+			e.path = join(resolved, name.Name())
+		}
+		if link && e.matched {
+			t.addLink(d, l, e)
+		} else if !name.IsDir() || e.matched && !d.deeper {
+			t.add(l, e)
+		}
+	}
+	return err
+}
+
+// enter takes up a folder that patterns reach, and reports whether path is a folder.
+func (t *Tailer) enter(path string, link bool) bool {
+	if link {
+		if info, err := inode.StatPath(path); err != nil || !info.Dir {
+			return false
+		}
+	}
+	if d := t.folder(path); d != nil && !d.info.Dir {
+		d.invalidate()
+	}
+	return true
+}
+
+// loops reports whether a link has led back to a folder above.
+func (t *Tailer) loops(d *folder) bool {
+	for above := d; above != nil && !above.root; {
+		parent, _ := split(above.path)
+		if above = t.byFolder[parent]; above != nil && above.info.ID == d.info.ID {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Tailer) classify(d *folder, name string) (e entry, ok bool) {
+	live := name
+	if e.group, e.matched = d.match(name); !e.matched {
+		if live, e.stamp, ok = t.generationOf(d, name); !ok {
+			return e, false
+		}
+		e.group, _ = d.match(live)
+	}
+	e.name = join(d.path, live)
+	return e, !t.excluded(e.name) && (e.matched || !t.excluded(join(d.path, name)))
+}
+
+func (t *Tailer) excluded(path string) bool {
+	return t.Exclude(path) || slices.ContainsFunc(t.stateFiles, func(own string) bool {
+		return base(own) == base(path) && sameFolder(own, path)
+	})
+}
+
+func sameFolder(a, b string) bool {
+	infoA, errA := inode.StatPath(filepath.Dir(a))
+	infoB, errB := inode.StatPath(filepath.Dir(b))
+	return errA == nil && errB == nil && infoA.ID == infoB.ID
+}
+
+func (t *Tailer) add(l *listing, e entry) {
+	var err error
+	if e.info, err = inode.StatPath(e.path); err == nil && e.info.Regular {
+		l.entries = append(l.entries, e)
+	} else if e.matched && !absent(err) {
+		l.problems[e.name] = cmp.Or(err, inode.ErrNotRegular)
+	}
+}
+
+// addLink adds a link's target and, as it is rotated where it lies, its generations.
+func (t *Tailer) addLink(d *folder, l *listing, e entry) {
+	var err error
+	if e.path, err = filepath.EvalSymlinks(e.path); err != nil {
+		l.problems[e.name] = errors.Join(errors.New("the link leads nowhere"), err)
+		return
+	}
+	dir, target := split(e.path)
+	t.watch(d, l, dir)
+	t.add(l, e)
+	if dir == l.watched[0] {
+		if _, ok := d.match(target); ok {
+			return // listed in their own right
+		}
+	}
+	names, _ := l.read(dir) // without them the target is still followed
+	for _, name := range names {
+		if !sharesStart(name.Name(), target) {
+			continue
+		}
+		for live, kind := range liveNames(name.Name()) {
+			if path := join(dir, name.Name()); live == target && !t.excluded(path) {
+				t.add(l, entry{name: e.name, path: path, group: e.group, stamp: kind})
+			}
+		}
+	}
+}
+
+// sharesStart is a quick test for whether name may be a generation of live.
+func sharesStart(name, live string) bool {
+	stem := len(live) - len(filepath.Ext(live))
+	return len(name) > len(live) && name[:stem] == live[:stem]
+}

@@ -1,0 +1,170 @@
+package tailer
+
+import (
+	"path/filepath"
+	"time"
+
+	"flumetail/checkpoint"
+	"flumetail/inode"
+)
+
+// loss describes a file whose content nothing leads to. Its record stays for a
+// while, so that the file or a copy of it can still turn up.
+type loss struct {
+	since time.Time
+	// truncated means that other content has been seen under the same id.
+	truncated bool
+	// unmounted means that its whole file system may only be away.
+	unmounted bool
+	reported  bool
+}
+
+const (
+	lossReportTime = 5 * time.Second
+	lossKeepTime   = time.Minute
+	unmountedTime  = 24 * time.Hour
+)
+
+// locate looks for the files that a folder's listing no longer has under a name that counts.
+func (t *Tailer) locate(missing []*file, l *listing) {
+	wanted := map[string]map[inode.ID]*file{} // by the folder they were in
+	for _, f := range missing {
+		if f.path == "" {
+			continue // held, and known to be nowhere
+		}
+		info, err := inode.StatPath(f.path)
+		switch deleted := f.heir == nil && f.isDeleted(); {
+		case err == nil && info.ID == f.id && f.flume == "" && !deleted:
+			if _, failed := l.problems[f.name]; f.matched && !failed || f.moved || f.heir == nil && !f.unchanged(info) {
+				t.follow(f, f.path)
+			}
+		case err != nil && !absent(err) && !deleted: // cannot tell
+		case deleted || f.role == checkpoint.Ignored || f.flume != "" || f.handle == nil && f.head.Len == 0:
+			t.vanish(f)
+		default:
+			dir := filepath.Dir(f.path)
+			if wanted[dir] == nil {
+				wanted[dir] = map[inode.ID]*file{}
+			}
+			wanted[dir][f.id] = f
+		}
+	}
+	for dir, files := range wanted {
+		t.search(dir, files, l, true)
+		for _, f := range files {
+			t.vanish(f)
+		}
+	}
+}
+
+func (f *file) isDeleted() bool {
+	if f.handle == nil {
+		return false
+	}
+	info, err := inode.Stat(f.handle)
+	return err == nil && info.Deleted
+}
+
+// search follows the wanted files that it finds by id under any name, also one
+// folder down, where logrotate's olddir usually is.
+func (t *Tailer) search(dir string, wanted map[inode.ID]*file, l *listing, descend bool) {
+	names, _ := l.read(dir) // what cannot be listed is not found
+	for _, name := range names {
+		path := join(dir, name.Name())
+		if len(wanted) == 0 {
+			return
+		}
+		if name.IsDir() && descend && !t.private(path, dir) {
+			t.search(path, wanted, l, false)
+		}
+		if known := t.byPath[path]; !name.Type().IsRegular() || known != nil && known.sighted == t.scans {
+			continue
+		}
+		info, err := inode.StatPath(path)
+		if f := wanted[info.ID]; err == nil && f != nil && !t.excluded(path) {
+			delete(wanted, f.id)
+			t.follow(f, path)
+		}
+	}
+}
+
+// vanish deals with a file that has no known path any more.
+func (t *Tailer) vanish(f *file) {
+	if f.handle == nil || f.role == checkpoint.Ignored {
+		t.lose(f, false)
+		return
+	}
+	t.noteRotation(f)
+	if f.matched = false; f.heir != nil {
+		t.disinherit(f)
+	}
+	t.bind(f, f.id, "")
+	t.look(f)
+}
+
+// lose notes that a file's content is gone from where it was.
+func (t *Tailer) lose(f *file, truncated bool) {
+	if f.loss != nil {
+		return
+	}
+	t.noteRotation(f)
+	if f.role == checkpoint.Newcomer {
+		if f.failure != nil && f.matched {
+			t.reportLoss(f, 0, f.size)
+		}
+		t.forget(f)
+		return
+	}
+	t.close(f)
+	f.loss = &loss{since: t.now, truncated: truncated, unmounted: !truncated && !f.deleted && f.path != "" && unmounted(f)}
+	if truncated || f.deleted {
+		unindex(t.byID, f.id, f) // the id is another file's now, or soon
+	}
+	f.matched = f.matched && f.loss.unmounted // Flume is to get its position too when it is back
+	f.failure, f.moved, f.heir, f.deleted = nil, false, nil, false
+	t.byLead[f.lead] = f
+	t.recall(f)
+	t.touch(f)
+}
+
+// unmounted reports whether what is left of a file's path lies on another device than the file did.
+func unmounted(f *file) bool {
+	for dir := filepath.Dir(f.path); ; dir = filepath.Dir(dir) {
+		info, err := inode.StatPath(dir)
+		if f.flume != "" { // Flume records no device
+			return err != nil
+		}
+		if err == nil || dir == filepath.Dir(dir) {
+			return info.ID.Device != f.id.Device
+		}
+	}
+}
+
+// mourn reports what a lost file still held, and in the end forgets it.
+func (t *Tailer) mourn(f *file) {
+	report, keep := lossReportTime, lossKeepTime
+	if f.loss.unmounted {
+		report, keep = unmountedTime, unmountedTime
+	}
+	if len(f.flights) > 0 {
+		t.rescue(f)
+	}
+	age := t.now.Sub(f.loss.since)
+	if age >= report && !f.loss.reported {
+		f.loss.reported = true
+		t.reportLoss(f, f.read, f.dataEnd())
+		f.size = f.read
+		t.touch(f)
+	}
+	if age >= keep && len(f.flights) == 0 {
+		t.forget(f)
+	}
+}
+
+func (t *Tailer) reportLoss(f *file, from, to int64) {
+	if from < to && f.role != checkpoint.Ignored {
+		t.Log.Error("lines are lost: a file was deleted or truncated before they could be read",
+			"file", f.name, "from", from, "to", to, "bytes", to-from)
+		t.OnLoss(to - from)
+	}
+}

@@ -1,0 +1,171 @@
+package tailer
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"flumetail/checkpoint"
+	"flumetail/inode"
+)
+
+// resume tracks the files of the previous run, and scans for them.
+func (t *Tailer) resume(state checkpoint.State) error {
+	if state.Origin == checkpoint.Damaged && t.SkipToEnd {
+		return fmt.Errorf("%w; with skipToEnd it is not clear where to start: "+
+			"remove that file to skip what the logs hold now, or unset skipToEnd to send it all again", state.Damage)
+	}
+	t.origin, t.since = state.Origin, state.Saved
+	switch state.Origin {
+	case checkpoint.Own:
+		t.since = t.since.Add(-evidenceTime) // files may have come just before the save, unseen
+	case checkpoint.Fresh, checkpoint.Damaged:
+		t.since = t.now
+	}
+	for _, group := range t.Groups {
+		byFlume := state.Origin == checkpoint.Imported && state.Groups == nil
+		t.fresh = append(t.fresh, !byFlume && !slices.Contains(state.Groups, group.Name))
+		for _, p := range group.Patterns {
+			t.folder(p.Dir)
+		}
+	}
+	for _, r := range state.Records {
+		t.keys = max(t.keys, r.Key)
+		t.restore(r)
+	}
+	t.starting = true
+	t.scanFolders()
+	t.starting = false
+	return nil
+}
+
+// restore tracks a recorded file, unless no pattern asks for it any more.
+func (t *Tailer) restore(r checkpoint.Record) {
+	dir, name := split(r.Name)
+	d := t.folder(dir)
+	group, ok := 0, false
+	if d != nil {
+		group, ok = d.match(name)
+	}
+	if !ok { // its folder may only be spelled differently now
+		r.Matched = false
+		if d, group, ok = t.respell(dir, name); !ok {
+			return
+		}
+		r.Name = join(d.path, name)
+	}
+	if t.excluded(r.Name) {
+		return
+	}
+	f := &file{
+		key: r.Key, role: r.Role, group: group, id: r.ID, flume: r.Inode, name: r.Name, matched: r.Matched, path: r.Name, folder: d,
+		size: r.Size, gzipSize: r.Gzip, modTime: r.ModTime, lead: r.Lead, head: r.Head,
+		read: r.Offset, safe: r.Offset, tail: r.Tail, safeTail: r.Tail,
+		aged: max(0, t.now.Sub(time.Unix(0, r.ModTime))),
+	}
+	if r.Path != "" {
+		f.path = r.Path
+	}
+	if r.Log != "" {
+		name = r.Log
+	}
+	t.track(f, d.seriesNamed(name))
+	if f.flume != "" {
+		t.byFlume[f.flume] = f
+	}
+	if f.role == checkpoint.Newcomer {
+		f.trial, t.undecided[f] = &trial{since: t.now, wanted: true}, struct{}{}
+	} else {
+		t.byLead[f.lead] = f
+	}
+}
+
+func (t *Tailer) respell(dir, name string) (*folder, int, bool) {
+	was, err := inode.StatPath(dir)
+	for _, group := range t.Groups {
+		for _, p := range group.Patterns {
+			d := t.folder(p.Dir)
+			if g, ok := d.match(name); ok && err == nil {
+				if is, err := inode.StatPath(p.Dir); err == nil && is.ID == was.ID {
+					return d, g, true
+				}
+			}
+		}
+	}
+	return nil, 0, false
+}
+
+// takeOver returns the file that Flume's position file has for an entry. With
+// no content to go by, it takes the inode under the same name, or under that of a generation.
+func (t *Tailer) takeOver(e *entry) *file {
+	if len(t.byFlume) == 0 {
+		return nil
+	}
+	f := t.byFlume[e.info.ID.Flume()]
+	if f == nil {
+		return nil
+	}
+	handle, err := t.openFile(e.path)
+	if err != nil {
+		return t.adopt(f, e, e.matched && e.name == f.name)
+	}
+	defer handle.Close()
+	var start, last [16]byte
+	n, _ := handle.ReadAt(start[:], 0)
+	if compression(start[:n]) != "" {
+		if f.read != e.info.Size || e.name != f.name {
+			return nil
+		}
+		f.role = checkpoint.Ignored // Flume has sent it, as it was
+		if compression(start[:n]) == "gzip" {
+			f.gzipSize = e.info.Size
+		}
+		return t.adopt(f, e, true)
+	}
+	if e.matched && e.name == f.name {
+		return t.adopt(f, e, true)
+	}
+	_, err = handle.ReadAt(last[:1], f.read-1)
+	sameSeries := seriesOf(base(e.path), func(live string) bool { return live == base(f.name) }) == seriesOf(base(f.name), func(string) bool { return false })
+	return t.adopt(f, e, (sameSeries || e.name == f.name) && (f.read == 0 || err == nil && last[0] == '\n'))
+}
+
+func (t *Tailer) adopt(f *file, e *entry, fits bool) *file {
+	if !fits || e.info.Size < f.read {
+		return nil
+	}
+	delete(t.byFlume, f.flume)
+	if f.flume = ""; e.matched && e.name == f.name {
+		t.bind(f, e.info.ID, e.path)
+		f.moved, f.matched, f.loss = true, true, nil // has it looked at
+	} else {
+		t.bind(f, e.info.ID, f.path)
+	}
+	return f
+}
+
+// startNewcomer applies SkipToEnd to a file that has no position at the start.
+func (t *Tailer) startNewcomer(f *file) {
+	// Flume had an entry for every file that it knew of.
+	unknownToFlume := t.origin == checkpoint.Imported && f.modTime < t.since.UnixNano() && f.trial.replaces == nil
+	if !t.SkipToEnd || !f.matched || f.size == 0 || !f.trial.preexisting && !unknownToFlume {
+		return
+	}
+	if f.trial.compression != "" {
+		t.decide(f, checkpoint.Ignored)
+		return
+	}
+	unit := int64(f.splitter.Unit())
+	for end, length := f.size-f.size%unit, int64(4<<10); end > f.trial.start; end, length = end-length, readSize {
+		length = min(length, end)
+		data, err := f.readAt(t.buffer(int(length)), end-length)
+		if !t.check(f, err) {
+			return
+		}
+		if lineEnd := f.splitter.LastEnd(data); lineEnd > 0 {
+			f.trial.start = end - length + int64(lineEnd)
+			t.decide(f, checkpoint.Followed)
+			return
+		}
+	}
+}

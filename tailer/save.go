@@ -1,0 +1,126 @@
+package tailer
+
+import (
+	"sync"
+	"time"
+
+	"flumetail/checkpoint"
+)
+
+// record returns what must be remembered of a file.
+func (t *Tailer) record(f *file) checkpoint.Record {
+	t.markPosition(f)
+	r := checkpoint.Record{
+		Key: f.key, Role: f.role, Inode: f.flume, Name: f.name, Matched: f.matched,
+		Offset: f.safe, Size: f.dataEnd(), Gzip: f.gzipSize, ModTime: f.modTime,
+		Lead: f.lead, Head: f.head, Tail: f.safeTail,
+	}
+	if t.byID[f.id] == f {
+		r.ID = f.id
+	}
+	if f.path != f.name {
+		r.Path = f.path
+	}
+	if f.series.name != base(f.name) {
+		r.Log = f.series.name
+	}
+	if f.role == checkpoint.Newcomer && !f.trial.wanted && !f.trial.plausible {
+		r.Role = checkpoint.Ignored
+	}
+	if h := f.heir; h != nil { // the handle will not outlive the process
+		r.Size, r.Gzip, r.ModTime, r.Head = h.size, h.gzipSize, h.modTime, h.head
+		if r.Offset > h.end.End {
+			r.Offset, r.Tail = h.end.End, h.end
+		}
+	}
+	return r
+}
+
+// markPosition marks the bytes before a position in the middle of a batch, if they are still what was read.
+func (t *Tailer) markPosition(f *file) {
+	if f.safeTail.End == f.safe || f.handle == nil || f.gzipSize > 0 || f.tail.End != f.read {
+		return
+	}
+	if m, err := t.markAt(f, f.safe); err == nil {
+		if same, err := t.has(f, f.tail); same && err == nil {
+			f.safeTail = m
+		}
+	}
+}
+
+// publish passes what has changed to the store.
+func (t *Tailer) publish() {
+	if len(t.unsaved) == 0 && len(t.forgotten) == 0 {
+		return
+	}
+	records := make([]checkpoint.Record, 0, len(t.unsaved))
+	for f := range t.unsaved {
+		records = append(records, t.record(f))
+	}
+	t.saver.store.Update(records, t.forgotten)
+	t.unsaved, t.forgotten = map[*file]struct{}{}, nil
+	select {
+	case t.saver.changed <- struct{}{}:
+	default:
+	}
+}
+
+// saver writes the state, off the data path.
+type saver struct {
+	*Options
+	store    *checkpoint.Store
+	changed  chan struct{}
+	stop     chan struct{}
+	done     sync.WaitGroup
+	failures int
+	warned   time.Time
+}
+
+func (s *saver) run() {
+	export := time.NewTimer(0)
+	defer export.Stop()
+	var notBefore time.Time
+	for scheduled := true; ; {
+		select {
+		case <-s.stop:
+			return
+		case <-s.changed:
+			if time.Now().Before(notBefore) {
+				s.report(s.store.Save())
+				if !scheduled {
+					scheduled = true
+					export.Reset(time.Until(notBefore) + s.PollInterval) // in case no more changes come
+				}
+				continue
+			}
+		case <-export.C:
+		}
+		began := time.Now()
+		err := s.store.Export()
+		s.report(err)
+		// The export lists every file, so with very many it must come less often.
+		const cheap = 50 * time.Millisecond
+		notBefore = began.Add(max(s.ExportInterval, min(20*(time.Since(began)-cheap), 10*time.Second)))
+		if scheduled = err != nil; scheduled {
+			export.Reset(time.Second)
+		} else {
+			export.Stop()
+		}
+	}
+}
+
+func (s *saver) report(err error) {
+	s.OnSave(err)
+	if err == nil {
+		if s.failures > 0 {
+			s.Log.Info("positions are being saved again", "failures", s.failures)
+		}
+		s.failures = 0
+		return
+	}
+	if s.failures++; s.failures == 1 || time.Since(s.warned) >= time.Minute {
+		s.warned = time.Now()
+		s.Log.Error("cannot save positions; sending goes on, and a restart would repeat what was sent since the last save",
+			"error", err, "failures", s.failures)
+	}
+}

@@ -1,0 +1,215 @@
+package tailer
+
+import (
+	"cmp"
+	"io/fs"
+	"slices"
+	"time"
+
+	"flumetail/checkpoint"
+	"flumetail/inode"
+)
+
+// scanFolders scans the stale folders whose time has come.
+func (t *Tailer) scanFolders() {
+	var later []*folder
+	for rounds := map[*folder]int{}; len(t.staleFolders) > 0 && !t.stopping(); {
+		d := t.staleFolders[0]
+		t.staleFolders = t.staleFolders[1:]
+		// A scan that races with a rotation is repeated at once, but not for ever.
+		if rounds[d]++; rounds[d] > 3 || t.now.Before(d.notBefore) {
+			later = append(later, d)
+		} else {
+			t.scan(d)
+		}
+	}
+	t.staleFolders = append(t.staleFolders, later...)
+}
+
+// scan brings what is known of a folder's files in line with what it holds.
+func (t *Tailer) scan(d *folder) {
+	began, before := time.Now(), d.info
+	d.stale = false
+	t.scans++
+	l := &listing{problems: map[string]error{}, names: map[string][]fs.DirEntry{}}
+	err := t.list(d, l)
+	t.unwatch(d, l.watched)
+	if err != nil && !absent(err) {
+		l.problems[d.path] = err // nothing can be told about its files
+	} else {
+		t.reconcile(d, l)
+	}
+	t.report(d, l.problems)
+	t.dropSeries(d)
+	t.foldersGone = t.foldersGone || !d.info.Dir
+
+	// At most a twentieth of the time goes into scans that have a cause, and next to none into the others.
+	const negligible = 2 * time.Millisecond
+	cost := time.Since(began)
+	if cost > negligible && !t.starting {
+		d.notBefore = began.Add(20 * cost)
+	}
+	d.again = began.Add(max(30*time.Second, 2000*cost))
+	if d.info != before { // a listing can race with a rename, and a folder's time is coarse
+		d.again = began.Add(max(quietTime, 20*cost))
+	} else if len(d.problems) > 0 {
+		d.again = began.Add(max(quietTime, 500*cost))
+	}
+}
+
+func (t *Tailer) reconcile(d *folder, l *listing) {
+	// Of several names for one file, it keeps the one it has, and else gets one that matches.
+	for _, eligible := range []func(*entry) bool{
+		func(e *entry) bool { f := t.byID[e.info.ID]; return e.matched && f != nil && f.name == e.name },
+		func(e *entry) bool { return e.matched },
+		func(*entry) bool { return true },
+	} {
+		for i := range l.entries {
+			if e := &l.entries[i]; !e.claimed && eligible(e) {
+				e.claimed = t.claim(d, e)
+			}
+		}
+	}
+	var missing []*file
+	for f := range d.files {
+		if f.sighted != t.scans && f.loss == nil {
+			missing = append(missing, f)
+		}
+	}
+	t.locate(missing, l)
+	t.admit(d, slices.DeleteFunc(l.entries, func(e entry) bool { return e.claimed }))
+}
+
+// claim reports whether an entry is a known file, and if so follows it there.
+func (t *Tailer) claim(d *folder, e *entry) bool {
+	f := t.byID[e.info.ID]
+	if f == nil {
+		if f = t.takeOver(e); f == nil {
+			return false
+		}
+	}
+	if f.sighted == t.scans || f.folder != d && f.loss == nil && t.isElsewhere(f, e) {
+		return true // another link to it
+	}
+	if f.heir != nil && !f.heir.unchanged(e.info) {
+		t.disinherit(f)
+		return false
+	}
+	moved := f.path != e.path
+	if moved && f.handle == nil && f.head.Len == 0 && f.read == 0 {
+		return false // nothing tells it from another file that has got its id
+	}
+	if moved || f.matched != e.matched || e.matched && f.name != e.name || f.loss != nil {
+		if f.role == checkpoint.Ignored && e.matched && !f.matched && f.gzipSize == 0 {
+			t.forget(f) // moved into the pattern to be read
+			return false
+		}
+		t.follow(f, e.path)
+		if e.matched {
+			t.rename(f, e.name, e.group, d)
+		}
+	} else if f.heir == nil && (!f.unchanged(e.info) || f.moved || t.wantsHandle(f)) {
+		t.look(f)
+	}
+	if f.loss != nil {
+		f.matched = false
+		return false
+	}
+	f.sighted = t.scans
+	return true
+}
+
+func (t *Tailer) isElsewhere(f *file, e *entry) bool {
+	if f.matched {
+		return t.isAt(f, f.name)
+	}
+	return !e.matched && t.isAt(f, f.path)
+}
+
+// follow takes a file to a path at which it no longer has its matching name, and checks its content there.
+func (t *Tailer) follow(f *file, path string) {
+	if f.path != path || f.matched {
+		t.noteRotation(f)
+		f.series.noteStamp(path)
+	}
+	f.matched, f.loss, f.deleted = false, nil, false
+	t.bind(f, f.id, path)
+	t.look(f)
+}
+
+func (s *series) noteStamp(path string) {
+	for live, kind := range liveNames(base(path)) {
+		if live == s.name {
+			s.ownStamps = kind != dubious
+		}
+	}
+}
+
+// admit tracks the entries that no known file accounts for, oldest first.
+func (t *Tailer) admit(d *folder, entries []entry) {
+	listed := map[string]bool{}
+	for _, e := range entries {
+		listed[base(e.name)] = true
+	}
+	isLive := func(name string) bool { return listed[name] || d.series[name] != nil }
+	newcomers := make([]*file, 0, len(entries))
+	for _, e := range entries {
+		if known := t.byID[e.info.ID]; known != nil && known.sighted == t.scans {
+			continue // another link to it
+		}
+		f := &file{
+			role: checkpoint.Newcomer, group: e.group, name: e.name, matched: e.matched, folder: d,
+			id: e.info.ID, path: e.path, size: e.info.Size, sighted: t.scans,
+			series: d.seriesNamed(seriesOf(base(e.name), isLive)),
+		}
+		f.trial = t.openTrial(f, &e)
+		newcomers = append(newcomers, f)
+	}
+	slices.SortFunc(newcomers, func(a, b *file) int {
+		return cmp.Or(compareBools(a.live(), b.live()), a.trial.modTime.Compare(b.trial.modTime), compareSuffixes(base(a.path), base(b.path)))
+	})
+	first := map[inode.ID]*file{}
+	for _, f := range newcomers {
+		if other := first[f.id]; other == nil || f.matched && !other.matched || f.live() && !other.live() {
+			first[f.id] = f
+		}
+	}
+	for _, f := range newcomers {
+		if first[f.id] != f {
+			d.emptied = append(d.emptied, f.series)
+			continue
+		}
+		t.keys++
+		f.key = t.keys
+		t.track(f, f.series)
+		if t.look(f) && t.starting {
+			t.startNewcomer(f)
+		}
+	}
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+// report warns once of each name that cannot be read.
+func (t *Tailer) report(d *folder, problems map[string]error) {
+	known := d.problems
+	d.problems = nil
+	for path, err := range problems {
+		if !known[path] {
+			t.Log.Warn("cannot read a matching name; it will be tried again, and the others go on", "path", path, "error", err)
+			t.OnFailure()
+		}
+		if d.problems == nil {
+			d.problems = map[string]bool{}
+		}
+		d.problems[path] = true
+	}
+}

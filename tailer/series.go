@@ -1,0 +1,119 @@
+package tailer
+
+import (
+	"time"
+
+	"flumetail/checkpoint"
+)
+
+// series is the generations of one log, oldest first.
+type series struct {
+	name   string
+	folder *folder
+	newest *file
+
+	// rotated is when one of its files last moved, vanished or was replaced, and
+	// horizon the modification time that this file was known with.
+	rotated time.Time
+	horizon int64
+	// blind is when it last had a live file too empty to show a rotation.
+	blind time.Time
+	// ownStamps is set once it was seen to rotate to a name that is not dubious.
+	ownStamps bool
+}
+
+// evidenceTime is how long after a rotation unknown generations count as its result.
+const evidenceTime = 30 * time.Second
+
+// insert adds the newest generation, which still comes before the live file.
+func (s *series) insert(f *file) {
+	f.series, f.prev, f.next = s, s.newest, nil
+	if live := s.newest; live != nil && live.live() && !f.live() {
+		f.prev, f.next, live.prev = live.prev, live, f
+	} else {
+		s.newest = f
+	}
+	if f.prev != nil {
+		f.prev.next = f
+	}
+}
+
+func (s *series) remove(f *file) {
+	if f.prev != nil {
+		f.prev.next = f.next
+	}
+	if f.next != nil {
+		f.next.prev = f.prev
+	} else {
+		s.newest = f.prev
+	}
+	f.prev, f.next = nil, nil
+	if s.newest == nil {
+		s.folder.emptied = append(s.folder.emptied, s)
+	}
+}
+
+// noteRotation records that f is not where, or what, it was.
+func (t *Tailer) noteRotation(f *file) {
+	if f.role == checkpoint.Ignored {
+		return
+	}
+	s := f.series
+	if !t.recent(s.rotated) || f.modTime < s.horizon {
+		s.horizon = f.modTime
+	}
+	s.rotated = t.now
+}
+
+func (t *Tailer) recent(evidence time.Time) bool { return t.now.Sub(evidence) < evidenceTime }
+
+// offer queues a file for a turn if it may have one, and does the same for the successors that waited.
+func (t *Tailer) offer(f *file) {
+	for ; f != nil; f = f.next {
+		if f.present() && f.failure == nil {
+			if f.started = f.started || t.mayStart(f); !f.started {
+				return
+			}
+			t.enqueue(f)
+		}
+		if f.next != nil && f.next.started {
+			return
+		}
+	}
+}
+
+// mayStart reports whether the backlog that the file's predecessors had when it came is safe.
+func (t *Tailer) mayStart(f *file) bool {
+	const searchTime = 200 * time.Millisecond // a listing can miss a file that is being renamed
+	for p := f.prev; p != nil; p = p.prev {
+		switch {
+		case p.role == checkpoint.Ignored || p.failure != nil:
+		case p.loss != nil:
+			if len(p.flights) > 0 || t.now.Sub(p.loss.since) < searchTime {
+				return false
+			}
+		case p.role == checkpoint.Newcomer:
+			if p.size > 0 && (p.folder.stale || t.now.Sub(p.changed) <= quietTime) {
+				return false
+			}
+		default:
+			return p.started && t.caughtUp(p, f)
+		}
+	}
+	return true
+}
+
+func (t *Tailer) caughtUp(p, successor *file) bool {
+	if successor.waitsFor != p {
+		t.peek(p) // its writer may have gone on after the rotation
+		successor.waitsFor, successor.due = p, p.size
+		if p.awaited = successor.read < successor.size; p.awaited {
+			t.enqueue(p)
+		}
+	}
+	if p.loss != nil || p.moved || p.safe < successor.due && (len(p.flights) > 0 || t.readable(p)) {
+		return false
+	}
+	successor.waitsFor, p.awaited = nil, false
+	return true
+}
