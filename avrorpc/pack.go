@@ -3,6 +3,7 @@ package avrorpc
 import (
 	"bufio"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 )
@@ -117,7 +118,7 @@ func (p *packReader) word() (uint32, error) {
 }
 
 func unexpected(err error) error {
-	if err == io.EOF { // readers return it bare
+	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	}
 	return err

@@ -3,6 +3,7 @@ package avrorpc
 import (
 	"bufio"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -138,7 +139,7 @@ func (i *inflater) Read(p []byte) (int, error) {
 		i.zlib = reader
 	}
 	n, err := i.zlib.Read(p)
-	if err == io.ErrUnexpectedEOF { // peers hang up without ending the stream
+	if errors.Is(err, io.ErrUnexpectedEOF) { // peers hang up without ending the stream
 		err = io.EOF
 	}
 	return n, err

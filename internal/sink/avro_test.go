@@ -19,6 +19,7 @@ func TestAvroDialsOnDemandAndAgain(t *testing.T) {
 	s, m := open(t, avroTo(c.Port))
 	wantReason(t, send(s, "early"), "connect")
 	c.Up()
+	testkit.Must(t, <-start(s, nil))
 	testkit.Must(t, send(s, "a"))
 	c.SetPolicy(func(testkit.Call) testkit.Verdict { return testkit.Failed })
 	wantReason(t, send(s, "refused"), "refused")

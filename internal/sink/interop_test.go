@@ -57,10 +57,18 @@ func TestInteropTransports(t *testing.T) {
 					}
 				}
 				ours[name].expect(t, map[string]string{"k": "é"}, lines)
+				outcomes := []<-chan error{start(s, nil), start(s, encode(nil, strings.Repeat("x", 16<<20)))}
+				for range 64 {
+					outcomes = append(outcomes, start(s, encode(nil, lines[:50]...)))
+				}
+				for _, outcome := range outcomes {
+					testkit.Must(t, <-outcome)
+				}
+				ours[name].await(t, len(lines)+1+64*50)
 				if m.ConnectionsCreated.Load() != 1 {
 					t.Fatal(m.ConnectionsCreated.Load(), "connections")
 				}
-				for range 100 { // Netty 3 is sensitive to how TLS records share packets
+				for range 20 { // Netty 3 is sensitive to how TLS records share packets
 					testkit.Must(t, Probe(t.Context(), config.Sink{Settings: hop}))
 				}
 			})

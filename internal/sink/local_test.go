@@ -84,8 +84,8 @@ func TestRollingAndNames(t *testing.T) {
 		cfg := fileRoll(t)
 		cfg.PathManager, cfg.Prefix, cfg.Extension, cfg.RollInterval = manager, "p-", "log", 30*time.Second
 		synctest.Test(t, func(t *testing.T) {
-			stamp := func(seconds time.Duration) string {
-				return time.Now().Add(seconds * time.Second).Format("20060102150405")
+			stamp := func(seconds int) string {
+				return time.Now().Add(time.Duration(seconds) * time.Second).Format("20060102150405")
 			}
 			want := []string{"p-946684800000-1.log", "p-946684800000-2.log", "p-946684800000-3.log"}
 			if manager == config.RollTimePaths {

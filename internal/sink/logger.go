@@ -41,6 +41,6 @@ func (l *logger) print(e avrorpc.Event) {
 			line = append(line, b)
 		}
 	}
-	l.line = append(line, " }"...)
-	l.log.Info(string(l.line))
+	l.line = line
+	l.log.Info(string(line) + " }")
 }

@@ -81,8 +81,9 @@ func (c *container) appendCall(dst []byte, events []avrorpc.Span) ([]byte, error
 	c.block, c.count = c.block[:0], 0
 	for _, rest := range events {
 		for rest.Count > 0 {
-			part, tail, err := rest, avrorpc.Span{}, error(nil)
+			part, tail := rest, avrorpc.Span{}
 			if len(c.block)+len(rest.Data) >= c.blockSize {
+				var err error
 				if part, tail, err = rest.Split(1); err != nil {
 					return dst, err
 				}

@@ -86,8 +86,8 @@ func loadKeystore(cfg config.TLS) ([]tls.Certificate, error) {
 func newIdentity(key crypto.PrivateKey, certificates []*x509.Certificate) (tls.Certificate, error) {
 	signer, ok := key.(crypto.Signer)
 	at := slices.IndexFunc(certificates, func(c *x509.Certificate) bool {
-		public, comparable := c.PublicKey.(interface{ Equal(crypto.PublicKey) bool })
-		return ok && comparable && public.Equal(signer.Public())
+		public, known := c.PublicKey.(interface{ Equal(crypto.PublicKey) bool })
+		return ok && known && public.Equal(signer.Public())
 	})
 	if at < 0 {
 		return tls.Certificate{}, errors.New("it holds no certificate for its private key")
