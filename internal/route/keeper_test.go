@@ -78,6 +78,22 @@ func TestOutageSpoolsOnlyWhatIsPrecious(t *testing.T) {
 	}
 }
 
+func TestSuccessorFollowsItsSpooledPredecessor(t *testing.T) {
+	for _, cause := range []error{errDown, errHang} {
+		run(t, layout(100, "k1:c1"), func(t *testing.T, r *rig) {
+			r.sinks["k1"].answer(cause)
+			rotated, live := lines("rotated", 350), lines("live", 10)
+			safe := r.sendUnrepeatable(1, rotated)
+			pass(stallTime)
+			equal(t, "safe", safe.Load(), 350)
+			r.sinks["k1"].answer(nil)
+			r.send(2, live)
+			r.drain()
+			r.wantStored("k1", rotated, live)
+		})
+	}
+}
+
 func TestLateReplyForSpooledEventsRepeatsNothing(t *testing.T) {
 	for _, restart := range []bool{false, true} {
 		run(t, durable(), func(t *testing.T, r *rig) {
