@@ -5,9 +5,6 @@ import (
 	"unicode/utf8"
 )
 
-// maxDepth bounds the stack. A loop of more rounds is left to the fallback.
-const maxDepth = 1000
-
 // step reports whether the rest of a pattern matches at an offset. A step that
 // can try more than one way spends budget, and fails once that is gone.
 type step func(m *matcher, at int) bool
@@ -16,12 +13,22 @@ type step func(m *matcher, at int) bool
 type continuation struct {
 	run   step
 	first *byteSet
+	text  []byte // if not empty, it must start with this
 }
 
-// round is the progress of a loop.
-type round struct{ count, start int }
+type compiler struct {
+	loops int
+	// remember lets a loop note where a round has failed, which keeps (a+)+ from
+	// taking exponential time. It is off where that also depends on earlier choices.
+	remember bool
+}
 
-type compiler struct{ loops int }
+// dependent compiles a part whose failure depends on more than the offset.
+func (c *compiler) dependent(n *node, next continuation) continuation {
+	defer func(outer bool) { c.remember = outer }(c.remember)
+	c.remember = false
+	return c.compile(n, next)
+}
 
 // alone compiles n to match with nothing after it, and leave its end in m.end.
 func (c *compiler) alone(n *node) step {
@@ -58,7 +65,7 @@ func (c *compiler) compile(n *node, next continuation) continuation {
 }
 
 func guard(test step, negated bool, next continuation) continuation {
-	return continuation{first: next.first, run: func(m *matcher, at int) bool {
+	return continuation{first: next.first, text: next.text, run: func(m *matcher, at int) bool {
 		return test(m, at) != negated && next.run(m, at)
 	}}
 }
@@ -88,11 +95,11 @@ func literal(text string, next continuation) continuation {
 	var first byteSet
 	first[text[0]] = true
 	if b := text[0]; len(text) == 1 {
-		return continuation{first: &first, run: func(m *matcher, at int) bool {
+		return continuation{first: &first, text: []byte(text), run: func(m *matcher, at int) bool {
 			return at < len(m.input) && m.input[at] == b && next.run(m, at+1)
 		}}
 	}
-	return continuation{first: &first, run: func(m *matcher, at int) bool {
+	return continuation{first: &first, text: []byte(text), run: func(m *matcher, at int) bool {
 		end := at + len(text)
 		return end <= len(m.input) && string(m.input[at:end]) == text && next.run(m, end)
 	}}
@@ -126,7 +133,7 @@ func either(branches ...continuation) continuation {
 
 func (c *compiler) capture(n *node, next continuation) continuation {
 	group := n.group
-	body := c.compile(n.subs[0], continuation{first: next.first, run: func(m *matcher, at int) bool {
+	body := c.compile(n.subs[0], continuation{first: next.first, text: next.text, run: func(m *matcher, at int) bool {
 		span := m.spans[2*group : 2*group+2]
 		start, end := span[0], span[1]
 		span[0], span[1] = m.starts[group], at
@@ -136,7 +143,7 @@ func (c *compiler) capture(n *node, next continuation) continuation {
 		span[0], span[1] = start, end
 		return false
 	}})
-	return continuation{first: body.first, run: func(m *matcher, at int) bool {
+	return continuation{first: body.first, text: body.text, run: func(m *matcher, at int) bool {
 		earlier := m.starts[group]
 		m.starts[group] = at
 		matched := body.run(m, at)
@@ -165,7 +172,7 @@ func backref(group int, next continuation) continuation {
 
 // behind tries each start from which n could end at the current offset.
 func (c *compiler) behind(n *node) step {
-	sub := c.compile(n, continuation{run: func(m *matcher, at int) bool { return at == m.target }}).run
+	sub := c.dependent(n, continuation{run: func(m *matcher, at int) bool { return at == m.target }}).run
 	return func(m *matcher, at int) bool {
 		outer, matched := m.target, false
 		m.target = at
@@ -187,122 +194,4 @@ func stepBack(input []byte, at int) int {
 	}
 	_, width := utf8.DecodeLastRune(input[:at])
 	return at - width
-}
-
-func (c *compiler) repeat(n *node, next continuation) continuation {
-	sub := n.subs[0]
-	switch {
-	case sub.op == opChar && n.lazy:
-		return lazyRun(sub.set, n.min, n.max, next)
-	case sub.op == opChar:
-		return greedyRun(sub.set, n.min, n.max, next)
-	case n.min == 0 && n.max == 1 && n.lazy:
-		return either(next, c.compile(sub, next))
-	case n.min == 0 && n.max == 1:
-		return either(c.compile(sub, next), next)
-	}
-	return c.loop(n, next)
-}
-
-func (c *compiler) loop(n *node, next continuation) continuation {
-	id := c.loops
-	c.loops++
-	var body continuation
-	again := func(m *matcher, at, count int) bool {
-		if m.budget--; m.depth >= maxDepth {
-			m.budget = -1
-		}
-		if count >= n.max || m.budget < 0 {
-			return false
-		}
-		earlier := m.loops[id]
-		m.loops[id] = round{count + 1, at}
-		m.depth++
-		matched := body.run(m, at)
-		m.depth--
-		m.loops[id] = earlier
-		return matched
-	}
-	choose := func(m *matcher, at, count int) bool {
-		switch {
-		case count < n.min:
-			return again(m, at, count)
-		case n.lazy:
-			return next.run(m, at) || again(m, at, count)
-		}
-		return again(m, at, count) || m.budget >= 0 && next.run(m, at)
-	}
-	body = c.compile(n.subs[0], continuation{run: func(m *matcher, at int) bool {
-		if r := m.loops[id]; at > r.start {
-			return choose(m, at, r.count)
-		}
-		return next.run(m, at) // a round that matched no text is the last
-	}})
-	return continuation{first: body.first.or(next.first), run: func(m *matcher, at int) bool { return choose(m, at, 0) }}
-}
-
-func runStart(s set, least int, next continuation) *byteSet {
-	if least == 0 {
-		return firstBytes(s).or(next.first)
-	}
-	return firstBytes(s)
-}
-
-// greedyRun repeats one class without recursion.
-func greedyRun(s set, least, most int, next continuation) continuation {
-	c := newClass(s)
-	givesBack := firstBytes(s).overlaps(next.first)
-	return continuation{first: runStart(s, least, next), run: func(m *matcher, start int) bool {
-		input := m.input
-		floor, count := c.take(input, start, least)
-		at := floor
-		switch {
-		case count < least:
-			m.budget -= count
-			return false
-		case most == unbounded:
-			at = c.skip(input, at)
-		case most > least:
-			at, _ = c.take(input, at, most-least)
-		}
-		if m.budget -= at - start; m.budget < 0 {
-			return false
-		}
-		for ; givesBack && at > floor; at = stepBack(input, at) {
-			if next.first.admits(input, at) {
-				if matched := next.run(m, at); matched || m.budget < 0 {
-					return matched
-				}
-			}
-		}
-		return next.run(m, at)
-	}}
-}
-
-func lazyRun(s set, least, most int, next continuation) continuation {
-	c := newClass(s)
-	return continuation{first: runStart(s, least, next), run: func(m *matcher, at int) bool {
-		input := m.input
-		at, count := c.take(input, at, least)
-		if m.budget -= count; count < least {
-			return false
-		}
-		for ; m.budget >= 0; count++ {
-			if next.first.admits(input, at) && next.run(m, at) {
-				return true
-			}
-			m.budget--
-			if count == most || at == len(input) {
-				break
-			}
-			if c.ascii[input[at]] {
-				at++
-			} else if width := c.width(input, at); width > 0 {
-				at += width
-			} else {
-				break
-			}
-		}
-		return false
-	}}
 }

@@ -33,10 +33,10 @@ type slowSearch struct {
 	offsets  []int // of each rune, and of the end
 }
 
-func newFallback(root *node) fallback {
+func newFallback(root *node, inGo bool) fallback {
 	linear := func(prefix string) func() *regexp.Regexp {
 		return sync.OnceValue(func() *regexp.Regexp {
-			if root.has(beyondGo) {
+			if !inGo {
 				return nil
 			}
 			re, _ := regexp.Compile(prefix + "(?<0>" + translate(root, goSyntax) + ")") // fails on large counts

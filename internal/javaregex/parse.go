@@ -71,8 +71,10 @@ func unquote(pattern []rune) []rune {
 		case quoting && pair == `\E`, !quoting && pair == `\Q`:
 			quoting = !quoting
 			i++
+		case quoting && (isLetter(pattern[i]) || isDigit(pattern[i])):
+			out = append(out, []rune(fmt.Sprintf(`\x%x`, pattern[i]))...)
 		case quoting:
-			out = append(out, []rune(fmt.Sprintf(`\x{%x}`, pattern[i]))...)
+			out = append(out, '\\', pattern[i])
 		case pattern[i] == '\\':
 			out = append(out, []rune(pair)...)
 			i++
@@ -293,6 +295,7 @@ func (p *parser) group() *node {
 			p.fail("(? must be followed by :, =, !, >, <=, <!, <name> or flags among %s", flagLetters)
 		}
 		n = p.alternatives()
+		n.enclosed = true
 	}
 	if !p.accept(')') {
 		p.fail("a ( is not closed")

@@ -25,13 +25,17 @@ func longestLiteral(n *node) []byte {
 // offsets is a set of byte offsets from the start of a match, a bit for each.
 type offsets uint32
 
-const maxOpening = 24
+const (
+	maxOpening = 24
+	maxRounds  = 500 // of all loops, whose work would multiply when they nest
+)
 
 // opening says which bytes a match can have at each of its first offsets, so
 // that one pass over the input rules out nearly every start.
 type opening struct {
 	allowed [256]offsets
 	width   int
+	rounds  int
 	literal []byte // set if every match starts with this text
 }
 
@@ -79,15 +83,6 @@ func (o *opening) add(n *node, at offsets) offsets {
 }
 
 func (o *opening) addRepeat(n *node, at offsets) offsets {
-	sub := n.subs[0]
-	if sub.op != opChar && n.max > 1 { // one round only, or nested loops would multiply the work
-		ends := o.add(sub, at)
-		o.limit(ends)
-		if n.min == 0 {
-			return at
-		}
-		return 0
-	}
 	var ends offsets
 	for count := 0; at != 0; count++ {
 		if count >= n.min {
@@ -96,7 +91,11 @@ func (o *opening) addRepeat(n *node, at offsets) offsets {
 		if count == n.max {
 			break
 		}
-		at = o.add(sub, at)
+		if o.rounds++; o.rounds > maxRounds {
+			o.limit(at)
+			break
+		}
+		at = o.add(n.subs[0], at)
 	}
 	return ends
 }

@@ -35,9 +35,9 @@ func Compile(pattern string) (*Regexp, error) {
 	return &Regexp{
 		source:   pattern,
 		syntax:   s,
-		first:    newProgram(s.root, s),
-		anywhere: newProgram(trim(s), s),
-		whole:    newProgram(concat(anchor(textStart), s.root, anchor(textEnd)), s),
+		first:    newProgram(s.root, s, where),
+		anywhere: newProgram(trim(s), s, whether),
+		whole:    newProgram(concat(anchor(textStart), s.root, anchor(textEnd)), s, whether),
 	}, nil
 }
 
@@ -72,7 +72,7 @@ func (re *Regexp) MatchesString(name string) bool {
 	m := re.whole.matcher(nil)
 	defer m.release()
 	m.scratch = append(m.scratch[:0], name...)
-	m.reset(m.scratch)
+	re.whole.start(m, m.scratch)
 	found, _ := re.whole.search(m, 0)
 	return found
 }

@@ -12,6 +12,16 @@ import (
 const (
 	baseBudget    = 4096
 	budgetPerByte = 64
+	// Where Go's regexp cannot take over, regexp2 would do the same work more slowly.
+	lastResortBudget = 1 << 24
+)
+
+// goal is what a search has to tell about a match.
+type goal uint8
+
+const (
+	whether goal = iota
+	where
 )
 
 // program finds the leftmost match of one pattern.
@@ -19,6 +29,7 @@ type program struct {
 	run           step
 	groups, loops int
 	anchored      bool
+	budget        int
 	required      []byte // every match contains it
 	opening       opening
 	leadingRun    *class // the pattern starts by repeating this without limit
@@ -31,8 +42,9 @@ type matcher struct {
 	spans   []int // start and end by group
 	starts  []int // where each open group began
 	loops   []round
-	target  int // where the innermost lookbehind must end
-	end     int // where the last part that was run alone ended
+	failed  bitSet // rounds, by offset and loop
+	target  int    // where the innermost lookbehind must end
+	end     int    // where the last part that was run alone ended
 	budget  int
 	depth   int
 	slow    *slowSearch
@@ -41,16 +53,21 @@ type matcher struct {
 
 var matchers = sync.Pool{New: func() any { return new(matcher) }}
 
-func newProgram(root *node, s *syntax) *program {
-	var c compiler
+func newProgram(root *node, s *syntax, want goal) *program {
+	inGo := suitsGo(root, want)
+	c := compiler{remember: !inGo && !root.hasOp(opBackref)}
 	p := &program{
 		run:      c.alone(root),
 		groups:   s.groups + 1,
 		required: longestLiteral(root),
 		opening:  newOpening(root),
-		fallback: newFallback(root),
+		fallback: newFallback(root, inGo),
+		budget:   baseBudget,
 	}
 	p.loops = c.loops
+	if !inGo {
+		p.budget = lastResortBudget
+	}
 	if nodes := root.flat(); len(nodes) > 0 {
 		n := nodes[0]
 		p.anchored = n.op == opAnchor && n.anchor == textStart
@@ -64,18 +81,18 @@ func newProgram(root *node, s *syntax) *program {
 func (p *program) matcher(input []byte) *matcher {
 	m, _ := matchers.Get().(*matcher)
 	m.spans, m.starts, m.loops = resize(m.spans, 2*p.groups), resize(m.starts, p.groups), resize(m.loops, p.loops)
-	m.reset(input)
+	p.start(m, input)
 	return m
 }
 
 func resize[T int | round](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-func (m *matcher) reset(input []byte) {
-	m.input, m.budget = input, baseBudget+budgetPerByte*len(input)
+func (p *program) start(m *matcher, input []byte) {
+	m.input, m.budget = input, p.budget+budgetPerByte*len(input)
 }
 
 func (m *matcher) release() {
-	m.input, m.slow = nil, nil
+	m.input, m.slow, m.failed = nil, nil, m.failed[:0]
 	matchers.Put(m)
 }
 
@@ -94,7 +111,7 @@ func (p *program) matches(input []byte) (bool, error) {
 
 // search finds the leftmost match at or after from, and leaves it in m.spans.
 func (p *program) search(m *matcher, from int) (bool, error) {
-	if len(p.required) > 1 && from == 0 && !bytes.Contains(m.input, p.required) {
+	if len(p.required) > 0 && from == 0 && !bytes.Contains(m.input, p.required) {
 		return false, nil
 	}
 	if found := p.backtrack(m, from); m.budget >= 0 {

@@ -34,15 +34,17 @@ var anchorSyntax = [...][2]string{
 	unixLastLineEnd: {`\z`, `(?=\n?\z)`},
 }
 
-// beyondGo reports whether Go's regexp lacks n, or gives it another meaning, as
-// it does to a round of a loop that matches no text.
-func beyondGo(n *node) bool {
-	return n.op == opAtomic || n.op == opAhead || n.op == opBehind || n.op == opBackref ||
-		n.op == opRepeat && n.max > 1 && n.subs[0].shortest == 0
+// suitsGo reports whether Go's regexp has all that a pattern uses. It treats a
+// loop's empty round unlike Java, which changes where a match is but not whether.
+func suitsGo(root *node, want goal) bool {
+	return !root.has(func(n *node) bool {
+		return n.op == opAtomic || n.op == opAhead || n.op == opBehind || n.op == opBackref ||
+			want == where && n.op == opRepeat && n.max > 1 && n.subs[0].shortest == 0
+	})
 }
 
 // translate writes n with every flag and class spelled out. Groups are named by
-// their numbers, since a trimmed pattern lacks some.
+// their numbers, since an engine may optimise some away.
 func translate(n *node, d dialect) string {
 	subs := make([]string, len(n.subs))
 	for i, sub := range n.subs {
@@ -60,6 +62,9 @@ func translate(n *node, d dialect) string {
 	case opChar:
 		return translateSet(n.set)
 	case opRepeat:
+		if n.subs[0].hasOp(opAtomic) {
+			subs[0] += `(?![^\s\S])` // always holds; without it regexp2 reads (?>a+){2} as (?>a{2,})
+		}
 		return "(?:" + subs[0] + ")" + translateCount(n)
 	case opCapture:
 		return fmt.Sprintf("(?<%d>%s)", n.group, subs[0])

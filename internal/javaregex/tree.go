@@ -34,6 +34,7 @@ type node struct {
 	group    int        // opCapture, opBackref
 	negated  bool       // opAhead, opBehind, opAnchor
 	anchor   anchorKind // opAnchor
+	enclosed bool       // opCapture that is all of a group without a number
 	newline  bool       // the node is \R
 
 	shortest, longest int // characters that a match can have
@@ -164,12 +165,12 @@ func (s *syntax) markUnstable(n *node, at place) {
 	case opAtomic, opAhead, opBehind:
 		sub := n.subs[0]
 		at.sticky = true
-		at.skipped = at.skipped || n.negated || n.op == opBehind && !sub.rigid()
+		at.skipped = at.skipped || n.negated || n.op == opBehind && (!sub.rigid() || sub.has(repeatsCapture))
 	case opRepeat:
 		sub := n.subs[0]
 		at.skipped = at.skipped || n.min != n.max || n.max == 0
 		if sub.rigid() && (n.min != 0 || n.max != 1) {
-			if sub.op == opCapture && !at.repeated && !at.sticky {
+			if sub.op == opCapture && !sub.enclosed && !at.repeated && !at.sticky {
 				n = sub // the repeated group itself is kept right
 			}
 			at.sticky = true
@@ -182,18 +183,35 @@ func (s *syntax) markUnstable(n *node, at place) {
 	}
 }
 
+func repeatsCapture(n *node) bool { return n.op == opRepeat && n.hasOp(opCapture) }
+
 // trim removes what cannot change whether a pattern is found, such as the ends
 // of .*ERROR.*, and with it the cost of running it.
 func trim(s *syntax) *node {
 	if s.root.hasOp(opBackref) {
 		return s.root
 	}
-	return trimEnds(s.root)
+	return trimEnds(withoutGroups(s.root))
+}
+
+func withoutGroups(n *node) *node {
+	if n.op == opCapture {
+		return withoutGroups(n.subs[0])
+	}
+	bare := *n
+	bare.subs = nil
+	for _, sub := range n.subs {
+		bare.subs = append(bare.subs, withoutGroups(sub))
+	}
+	if n.op == opConcat {
+		return concat(bare.subs...)
+	}
+	return &bare
 }
 
 func trimEnds(n *node) *node {
 	optional := func(n *node) bool { return n.op == opRepeat && n.min == 0 }
-	nodes := n.flat()
+	nodes := n.sequence()
 	for len(nodes) > 0 && optional(nodes[0]) {
 		nodes = nodes[1:]
 	}

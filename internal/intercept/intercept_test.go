@@ -1,0 +1,252 @@
+package intercept
+
+import (
+	"bytes"
+	"log/slog"
+	"maps"
+	"net/netip"
+	"reflect"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"flumetail/internal/config"
+	"flumetail/internal/event"
+	"flumetail/internal/metrics"
+	"flumetail/internal/testkit"
+)
+
+type (
+	settings = []config.InterceptorSettings
+	events   = []testkit.Event
+	headers  = map[string]string
+)
+
+type rig struct {
+	*Chain
+	log      bytes.Buffer
+	counters metrics.Source
+}
+
+func named(list settings) []config.Interceptor {
+	var cfgs []config.Interceptor
+	for i, s := range list {
+		cfgs = append(cfgs, config.Interceptor{Name: "i" + strconv.Itoa(i+1), Settings: s})
+	}
+	return cfgs
+}
+
+func newRig(t testing.TB, list ...config.InterceptorSettings) *rig {
+	t.Helper()
+	var r rig
+	var err error
+	r.Chain, err = New(named(list), slog.New(slog.NewTextHandler(&r.log, nil)), &r.counters)
+	testkit.Must(t, err)
+	return &r
+}
+
+// run returns the events that are left. All start with the shared header file=f.
+func (r *rig) run(in ...testkit.Event) events {
+	b := event.Batch{Shared: []event.Header{{Key: "file", Value: []byte("f")}}}
+	for _, e := range in {
+		i := b.Add([]byte(e.Body))
+		for key, value := range e.Headers {
+			b.Set(i, key, []byte(value))
+		}
+	}
+	r.Apply(&b)
+	var out events
+	for i, body := range b.Bodies {
+		all := headers{}
+		for _, list := range [][]event.Header{b.Shared, b.Own(i)} {
+			for _, h := range list {
+				all[h.Key] = string(h.Value)
+			}
+		}
+		if !b.Dropped(i) {
+			out = append(out, testkit.Event{Body: string(body), Headers: all})
+		}
+	}
+	return out
+}
+
+// ev makes an event from a body and headers written as key=value.
+func ev(body string, pairs ...string) testkit.Event {
+	e := testkit.Event{Body: body, Headers: headers{}}
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		e.Headers[key] = value
+	}
+	return e
+}
+
+func extract(regex config.Regex, serializers ...config.Extraction) *config.RegexExtractor {
+	return &config.RegexExtractor{Regex: regex, Serializers: serializers}
+}
+
+func TestInterceptors(t *testing.T) {
+	for name, c := range map[string]struct {
+		chain    settings
+		in, want events
+	}{
+		"none": {nil, events{ev("a")}, events{ev("a", "file=f")}},
+		"static keeps what exists": {
+			settings{&config.Static{Key: "k", Value: "v", PreserveExisting: true}, &config.Static{Key: "file", Value: "v", PreserveExisting: true}},
+			events{ev("a"), ev("b", "k=own")},
+			events{ev("a", "k=v", "file=f"), ev("b", "k=own", "file=f")},
+		},
+		"static overwrites": {
+			settings{&config.Static{Key: "file", Value: "v"}},
+			events{ev("a"), ev("b", "file=own")},
+			events{ev("a", "file=v"), ev("b", "file=v")},
+		},
+		"filters include and exclude": {
+			settings{&config.RegexFilter{Regex: "a"}, &config.RegexFilter{Regex: "b$", ExcludeEvents: true}},
+			events{ev("ab"), ev("ba"), ev("c"), ev("")},
+			events{ev("ba", "file=f")},
+		},
+		"extractor skips a group that took no part": {
+			settings{extract(`(\d+)(x)?(y*)`, config.Extraction{Header: "file"}, config.Extraction{Header: "x"},
+				config.Extraction{Header: "y"}, config.Extraction{Header: "extra"})},
+			events{ev("a 12 34x"), ev("none")},
+			events{ev("a 12 34x", "file=12", "y="), ev("none", "file=f")},
+		},
+		"extractor reads dates": {
+			settings{extract(`\[(.*)]`, config.Extraction{Header: "t", DatePattern: "dd/MMM/yyyy:HH:mm:ss Z"})},
+			events{ev("[10/Oct/2000:13:55:36 -0700]")},
+			events{ev("[10/Oct/2000:13:55:36 -0700]", "file=f", "t=971211336000")},
+		},
+		"a mask leaves earlier extractions and invalid bytes": {
+			settings{
+				extract(`(\d+)`, config.Extraction{Header: "n"}),
+				&config.SearchReplace{SearchPattern: `\d`, ReplaceString: "**", Charset: config.UTF8},
+				&config.SearchReplace{SearchPattern: `^\*+$`, Charset: config.UTF8},
+			},
+			events{ev("\xff12"), ev("\xfe"), ev("3")},
+			events{ev("\xff****", "file=f", "n=12"), ev("\xfe", "file=f"), ev("", "file=f", "n=3")},
+		},
+		"a mask in GBK": { // the second byte of the first character is a backslash in ASCII
+			settings{&config.SearchReplace{SearchPattern: `中|\\`, ReplaceString: "文", Charset: "GBK"}},
+			events{ev("\x81\x5c\xd6\xd0"), ev("\xff")},
+			events{ev("\x81\x5c\xce\xc4", "file=f"), ev("\xff", "file=f")},
+		},
+		"remove_header": {
+			settings{&config.RemoveHeader{Names: []string{"file", "a"}, Matching: `x\d`}},
+			events{ev("e", "a=1", "b=2", "x1=3", "x12=4")},
+			events{ev("e", "b=2", "x12=4")},
+		},
+		"remove_header without a regex": {
+			settings{&config.RemoveHeader{Names: []string{"file"}}},
+			events{ev("e", "=1")},
+			events{ev("e", "=1")},
+		},
+	} {
+		if got := newRig(t, c.chain...).run(c.in...); !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%s:\n got %q\nwant %q", name, got, c.want)
+		}
+	}
+}
+
+func TestTimestamp(t *testing.T) {
+	r := newRig(t, &config.Timestamp{HeaderName: "kept", PreserveExisting: true}, &config.Timestamp{HeaderName: "now"})
+	before := time.Now().UnixMilli()
+	got := r.run(ev("a", "kept=1", "now=1"))[0].Headers
+	if now, _ := strconv.ParseInt(got["now"], 10, 64); now < before || now > time.Now().UnixMilli() || got["kept"] != "1" {
+		t.Errorf("got %q at %d", got, before)
+	}
+}
+
+func TestHostIsSetOrExplained(t *testing.T) {
+	r := newRig(t, &config.Host{HostHeader: "host", UseIP: true})
+	value := r.run(ev("a"))[0].Headers["host"]
+	if _, err := netip.ParseAddr(value); (err != nil) != strings.Contains(r.log.String(), "no host header") {
+		t.Errorf("host is %q, and the log has %q", value, &r.log)
+	}
+}
+
+func TestUUIDsDifferAcrossConcurrentBatches(t *testing.T) {
+	r := newRig(t, &config.UUID{HeaderName: "id", Prefix: "p-", PreserveExisting: true})
+	var seen sync.Map
+	var all sync.WaitGroup
+	for range 8 {
+		all.Go(func() {
+			got := r.run(ev("a", "id=own"), ev("b"), ev("c"))
+			if got[0].Headers["id"] != "own" {
+				t.Errorf("the existing id became %q", got[0].Headers["id"])
+			}
+			for _, e := range got[1:] {
+				text := e.Headers["id"]
+				id, err := uuid.Parse(text[2:])
+				if _, repeated := seen.LoadOrStore(text, true); repeated || err != nil ||
+					text != "p-"+id.String() || id.Version() != 4 || id.Variant() != uuid.RFC4122 {
+					t.Errorf("%q is not a new version 4 UUID", text)
+				}
+			}
+		})
+	}
+	all.Wait()
+}
+
+func TestBadEventsAreCountedAndNotQuoted(t *testing.T) {
+	const costly = `(a|aa){1,99}(?=b)`
+	bad := "secret " + strings.Repeat("a", 100)
+	for name, c := range map[string]struct {
+		settings config.InterceptorSettings
+		in, want events
+		failures map[string]int64
+	}{
+		"date": {
+			extract(`(\S+) (\w)`, config.Extraction{Header: "t", DatePattern: "yyyyZ"}, config.Extraction{Header: "x"}),
+			events{ev("secret a"), ev("secret b", "t=1"), ev("1970Z c")},
+			events{ev("secret a", "file=f", "x=a"), ev("secret b", "file=f", "x=b", "t=1"), ev("1970Z c", "file=f", "x=c", "t=0")},
+			map[string]int64{reasonDate: 2},
+		},
+		"mask": {
+			&config.SearchReplace{SearchPattern: "secret|" + costly, ReplaceString: "*"},
+			events{ev(bad), ev("secret")}, events{ev("*", "file=f")}, map[string]int64{reasonTimeout: 1},
+		},
+		"filter": {
+			&config.RegexFilter{Regex: costly, ExcludeEvents: true},
+			events{ev(bad), ev("c")}, events{ev("c", "file=f")}, map[string]int64{reasonTimeout: 1},
+		},
+		"extractor": {
+			extract(costly, config.Extraction{Header: "x"}),
+			events{ev(bad), ev("ab")}, events{ev(bad, "file=f"), ev("ab", "file=f", "x=a")}, map[string]int64{reasonTimeout: 1},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, c.settings)
+			if got := r.run(c.in...); !reflect.DeepEqual(got, c.want) {
+				t.Errorf("\n got %q\nwant %q", got, c.want)
+			}
+			if got := r.counters.Failures.Counts(); !maps.Equal(got, c.failures) {
+				t.Errorf("failures are %v", got)
+			}
+			if log := r.log.String(); strings.Count(log, "interceptor=i1") != 1 || strings.Contains(log, "secret") {
+				t.Errorf("want one message, without the body:\n%s", log)
+			}
+		})
+	}
+}
+
+func TestNewNamesTheInterceptorAtFault(t *testing.T) {
+	for _, bad := range (settings{
+		&config.RegexFilter{Regex: "("},
+		&config.RemoveHeader{Matching: "("},
+		&config.SearchReplace{SearchPattern: "("},
+		&config.SearchReplace{SearchPattern: "a", ReplaceString: "$1"},
+		extract("("),
+		extract("(?!(a))", config.Extraction{Header: "x"}),
+		extract("(a)", config.Extraction{Header: "x", DatePattern: "zzz"}),
+	}) {
+		_, err := New(named(settings{&config.Static{}, bad}), slog.New(slog.DiscardHandler), new(metrics.Source))
+		if err == nil || !strings.HasPrefix(err.Error(), "interceptor i2: ") {
+			t.Errorf("%+v: got %v", bad, err)
+		}
+	}
+}
