@@ -33,12 +33,14 @@ func (l *load) weight() int { return l.bytes + l.pieces*pieceWeight }
 // channel holds lanes until its sinks, or its spool, have taken them. All of it
 // is guarded by Router.mu.
 type channel struct {
-	router   *Router
-	name     string
-	durable  bool
-	log      *slog.Logger
-	counters *metrics.Channel
-	keeper   keeper
+	router  *Router
+	name    string
+	durable bool
+	// hasSiblings is set if one of its sources also feeds another channel.
+	hasSiblings bool
+	log         *slog.Logger
+	counters    *metrics.Channel
+	keeper      keeper
 
 	groups    []*group // they compete for the lanes
 	nextGroup int

@@ -42,7 +42,7 @@ func (r *Router) Close(ctx context.Context) error {
 	}
 
 	r.phase = draining
-	waitUntil(start.Add(drainTime), func(c *channel) bool { return c.pieces == 0 || c.down(time.Now()) })
+	waitUntil(start.Add(drainTime), func(c *channel) bool { return !c.worthDraining() || c.down(time.Now()) })
 
 	r.phase = stopping
 	waitUntil(time.Now().Add(unreachableCallTime), func(c *channel) bool { return c.calls == 0 })
@@ -64,6 +64,13 @@ func (r *Router) Close(ctx context.Context) error {
 		errs = append(errs, c.abandon())
 	}
 	return errors.Join(append(errs, r.closeSpools())...)
+}
+
+// worthDraining reports whether stopping now would spool, drop or repeat something.
+// Otherwise the sources simply resume where the acknowledgements end.
+func (c *channel) worthDraining() bool {
+	precious, optional := !c.keeper.lanes.empty(), c.holding < c.events
+	return c.pieces > 0 && (precious || optional || c.hasSiblings || len(c.groups) > 1)
 }
 
 func (r *Router) every(holds func(*channel) bool) func() bool {

@@ -245,6 +245,16 @@ func TestWithdraw(t *testing.T) {
 	})
 }
 
+func TestCloseLetsALaggingChannelCatchUp(t *testing.T) {
+	run(t, layout(100, "k1:c1", "k2:c2"), func(t *testing.T, r *rig) {
+		r.sinks["k2"].set(50*time.Millisecond, nil)
+		safe := r.send(1, lines("a", 2000))
+		pass(100 * time.Millisecond)
+		r.stop()
+		equal(t, "safe", safe.Load(), 2000)
+	})
+}
+
 func TestCloseTakesAsLongAsItIsUseful(t *testing.T) {
 	for name, c := range map[string]struct {
 		delay  time.Duration
@@ -252,8 +262,8 @@ func TestCloseTakesAsLongAsItIsUseful(t *testing.T) {
 		took   time.Duration
 		safe   int64
 	}{
-		"healthy": {10 * time.Millisecond, nil, 100 * time.Millisecond, 2000},
-		"slow":    {1300 * time.Millisecond, nil, 2500 * time.Millisecond, 200},
+		"healthy": {10 * time.Millisecond, nil, 10 * time.Millisecond, 1100},
+		"slow":    {1300 * time.Millisecond, nil, 1200 * time.Millisecond, 100},
 		"dead":    {time.Millisecond, errDown, 0, 0},
 		"hung":    {0, errHang, callTime, 0},
 	} {

@@ -59,7 +59,9 @@ func newOutput(r *Router, source config.Source, env Env) (*output, error) {
 		streams:  map[uint64]*stream{},
 	}
 	for _, name := range source.Channels {
-		o.channels = append(o.channels, r.channel(name))
+		c := r.channel(name)
+		c.hasSiblings = c.hasSiblings || len(source.Channels) > 1
+		o.channels = append(o.channels, c)
 	}
 	var err error
 	o.interceptors, err = intercept.New(source.Interceptors, o.log, o.counters)
