@@ -17,6 +17,11 @@ type Span struct {
 	Count int
 }
 
+// padding comes before a Batch's first event. A large allocation starts on a page,
+// and the kernel copies it to just behind a call's 28 bytes of framing. AMD's Zen 3
+// copies at half speed to a place that is less than 32 bytes further into its page.
+const padding = 128
+
 // Batch encodes events back to back, so that any run of them can be sent, and
 // sent again, without another copy. A reused Batch allocates nothing.
 type Batch struct {
@@ -42,6 +47,9 @@ func (b *Batch) Share(headers []Header) {
 // Add encodes an event. Its own headers override shared ones with the same key.
 func (b *Batch) Add(body []byte, own []Header) {
 	data := b.data
+	if len(data) == 0 {
+		data = append(data, make([]byte, padding)...)
+	}
 	if len(own) == 0 && len(b.prefix) > 0 {
 		data = append(data, b.prefix...)
 	} else {
@@ -61,7 +69,7 @@ func (b *Batch) Span(from, to int) Span {
 
 func (b *Batch) offset(event int) int {
 	if event == 0 {
-		return 0
+		return min(padding, len(b.data))
 	}
 	return b.ends[event-1]
 }

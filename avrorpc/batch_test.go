@@ -113,3 +113,13 @@ func TestProtocolHash(t *testing.T) {
 		t.Fatalf("protocolHash should be %q", sum)
 	}
 }
+
+func TestAnEmptySpan(t *testing.T) {
+	var batch Batch
+	for range 2 {
+		if s := batch.Span(0, 0); len(s.Data) > 0 {
+			t.Fatal(s)
+		}
+		batch.Add(nil, nil)
+	}
+}
