@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
 	"time"
 
 	"flumetail/inode"
@@ -36,6 +35,9 @@ func (s *spooler) collect() {
 			s.review(f)
 		}
 	})
+	if len(s.files) > 2*len(s.byID)+maxBatchFiles {
+		s.sweep()
+	}
 }
 
 func (s *spooler) reviewAll(ctx context.Context) {
@@ -47,7 +49,7 @@ func (s *spooler) reviewAll(ctx context.Context) {
 			s.review(f)
 		}
 	}
-	s.files = slices.DeleteFunc(s.files, func(f *file) bool { return f.phase == forgotten })
+	s.sweep()
 }
 
 // review queues a file that has more to read, and settles one that has not.

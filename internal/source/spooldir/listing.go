@@ -50,13 +50,15 @@ func (l *listing) exhausted() bool { return len(l.queue) == 0 && l.beyond > 0 }
 
 func (l *listing) pop() candidate {
 	c := l.queue[0]
-	l.queue, l.bytes = l.queue[1:], l.bytes-c.Size
+	if l.queue, l.bytes = l.queue[1:], l.bytes-c.Size; len(l.queue) == 0 {
+		l.queue = nil // lets go of its memory before the next listing
+	}
 	return c
 }
 
 func (l *listing) add(c candidate, order config.ConsumeOrder) {
 	l.queue, l.bytes = append(l.queue, c), l.bytes+c.Size
-	if len(l.queue) >= 2*maxQueue {
+	if len(l.queue) >= maxQueue+maxQueue/2 {
 		l.trim(order)
 	}
 }
@@ -67,7 +69,7 @@ func (l *listing) trim(order config.ConsumeOrder) {
 	}
 	keep := min(len(l.queue), maxQueue)
 	l.beyond += len(l.queue) - keep
-	l.queue = l.queue[:keep]
+	l.queue = slices.Delete(l.queue, keep, len(l.queue))
 }
 
 // compare orders as Flume does: by mtime in milliseconds, and then by name.
@@ -105,6 +107,9 @@ func (s *spooler) list(ctx context.Context) error {
 		earlier[c.path] = &s.listing.queue[i]
 	}
 	l := listing{started: time.Now()}
+	if s.listing.beyond > 0 {
+		l.queue = make([]candidate, 0, maxQueue+maxQueue/2)
+	}
 	var err error
 	l.dirs, err = s.folder.walk(func(path string) bool {
 		if c, ok := s.consider(path); ok {

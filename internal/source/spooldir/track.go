@@ -3,6 +3,7 @@ package spooldir
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"time"
 
 	"flumetail/inode"
@@ -50,6 +51,11 @@ func (s *spooler) forget(f *file) {
 	s.leave(f, forgotten)
 	s.closeHandle(f)
 	s.unindex(f)
+}
+
+// sweep frees the files that have been forgotten.
+func (s *spooler) sweep() {
+	s.files = slices.DeleteFunc(s.files, func(f *file) bool { return f.phase == forgotten })
 }
 
 func (s *spooler) unindex(f *file) {
