@@ -137,27 +137,23 @@ func (k *keeper) writeBudget(now time.Time) int {
 	return 0
 }
 
-// collect takes precious pieces for a write, from the lanes in turn.
+// collect takes precious pieces for a write. It takes them in the order in which
+// they came, which keeps a rotated file ahead of its successor.
 func (k *keeper) collect(budget int) (pieces []*piece) {
-	size := k.size.Bytes
-	for last := k.lanes.last; budget > 0; {
-		l := k.lanes.front()
-		for at := l.pieces.first; at != nil && k.channel.precious(at.item) && budget > 0; at = at.next {
-			p := at.item
-			bytes := len(p.events.Data) + spool.Overhead
-			if size > 0 && size+int64(bytes) > k.maxBytes && k.channel.router.phase != spooling {
-				k.full.warn(k.channel.log, "the spool is full, so its sources must wait; raise spoolMaxBytes to outlast longer outages",
-					"folder", k.dir, "spoolMaxBytes", k.maxBytes)
-				return pieces
-			}
-			p.writing, pieces = true, append(pieces, p)
-			size, budget = size+int64(bytes), budget-bytes
+	c, size := k.channel, k.size.Bytes
+	for at := c.byAge.first; at != nil && budget > 0; at = at.next {
+		p := at.item
+		if !c.precious(p) {
+			continue
 		}
-		k.lanes.remove(&l.inKeeper)
-		k.lanes.insert(&l.inKeeper, l, nil)
-		if &l.inKeeper == last {
+		bytes := len(p.events.Data) + spool.Overhead
+		if size > 0 && size+int64(bytes) > k.maxBytes && c.router.phase != spooling {
+			k.full.warn(c.log, "the spool is full, so its sources must wait; raise spoolMaxBytes to outlast longer outages",
+				"folder", k.dir, "spoolMaxBytes", k.maxBytes)
 			break
 		}
+		p.writing, pieces = true, append(pieces, p)
+		size, budget = size+int64(bytes), budget-bytes
 	}
 	return pieces
 }

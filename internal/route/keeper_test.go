@@ -94,6 +94,22 @@ func TestSuccessorFollowsItsSpooledPredecessor(t *testing.T) {
 	}
 }
 
+func TestShutdownSpoolsStreamsInTheOrderTheyCame(t *testing.T) {
+	run(t, layout(100, "k1:c1"), func(t *testing.T, r *rig) {
+		r.sinks["k1"].answer(errDown)
+		var all []string
+		for i := range 12 {
+			batch := paddedLines(fmt.Sprint(i), 10, maxWriteBytes/20)
+			r.sendUnrepeatable(uint64(i/6), batch)
+			all = append(all, batch...)
+		}
+		r.restart()
+		r.sinks["k1"].answer(nil)
+		r.drain()
+		r.wantStored("k1", all)
+	})
+}
+
 func TestLateReplyForSpooledEventsRepeatsNothing(t *testing.T) {
 	for _, restart := range []bool{false, true} {
 		run(t, durable(), func(t *testing.T, r *rig) {
