@@ -92,15 +92,33 @@ func (t *Tailer) inherit(n, f *file, exact bool) bool {
 			}
 		}
 	}
-	t.succeed(n, f, end)
+	if n.size > f.size && f.safe >= f.size && f.role == checkpoint.Followed && f.overtaken(n) {
+		// It may only share a banner with f, so it keeps its own place in the order.
+		n.trial.start = f.safe
+		t.decide(n, checkpoint.Followed)
+	} else {
+		t.succeed(n, f, end)
+	}
 	return true
+}
+
+// overtaken reports whether a file that is being read comes between f and the later n.
+func (f *file) overtaken(n *file) bool {
+	between := false
+	for next := f.next; next != nil; next = next.next {
+		if next == n {
+			return between
+		}
+		between = between || next.role == checkpoint.Followed
+	}
+	return false
 }
 
 // related reports whether names and times allow that n is a copy of f. Equal
 // content is not enough: short logs of two runs are often the same.
 func (t *Tailer) related(n, f *file, exact bool) bool {
 	truncated := f.loss != nil && f.loss.truncated
-	generation := f.series == n.series && !n.live() && (truncated || n.gzipSize > 0 || !n.matched || f.gzipSize > 0)
+	generation := f.series == n.series && !n.live() && (truncated || base(f.name) == f.series.name || n.gzipSize > 0 || !n.matched || f.gzipSize > 0)
 	switch {
 	case truncated && n.id == f.id && n.gzipSize == 0, n.trial.preexisting:
 		return false
@@ -119,22 +137,27 @@ func (t *Tailer) related(n, f *file, exact bool) bool {
 	if n.name == f.name {
 		return together || long || n.modTime == f.modTime
 	}
-	return together && long && f.role == checkpoint.Followed
+	// Under an unrelated name, and not as the next generation of some other log.
+	return together && long && f.role == checkpoint.Followed && n.prev == nil && n.next == nil
 }
 
 // succeed moves f's record to n. A deleted f is still read through its handle,
-// as its writer may go on.
+// as its writer may go on, unless the copy has more or is the live file.
 func (t *Tailer) succeed(n, f *file, end mark) {
-	id, path, handle := n.id, n.path, n.handle != nil
+	id, path := n.id, n.path
 	h := &heir{size: n.size, gzipSize: n.gzipSize, modTime: n.modTime, head: n.head, end: end}
-	if path == "" && f.loss == nil { // deleted as well, so it adds nothing
+	keepHandle := f.loss == nil && h.size <= f.size && !n.live()
+	t.Log.Debug("a copy takes the place of a file", "file", f.name, "copy", path, "offset", f.read)
+	if path == "" && keepHandle { // deleted as well, so it adds nothing
 		t.forget(n)
 		return
 	}
-	if path == "" && handle {
+	if path == "" {
+		t.close(f)
 		f.handle, f.inflater, f.splitter, f.deleted = n.handle, n.inflater, n.splitter, n.deleted
-		t.recency.Remove(n.recency)
-		n.handle, n.recency = nil, nil
+		if n.handle = nil; n.recency != nil {
+			t.recency.Remove(n.recency)
+		}
 	}
 	t.forget(n)
 	t.bind(f, id, path)
@@ -143,7 +166,7 @@ func (t *Tailer) succeed(n, f *file, end mark) {
 		t.rename(f, n.name, n.group, n.folder)
 	}
 	f.sighted, f.heir = n.sighted, h
-	if f.loss != nil {
+	if !keepHandle {
 		t.reportLoss(f, max(f.read, h.size), f.dataEnd())
 		f.loss = nil
 		t.moveToHeir(f)
@@ -180,7 +203,16 @@ func (t *Tailer) moveToHeir(f *file) {
 
 // disinherit leaves a deleted file to its handle, because its copy has changed or gone.
 func (t *Tailer) disinherit(f *file) {
-	f.heir, f.matched = nil, false
+	f.heir, f.matched, f.changed = nil, false, t.now
 	t.bind(f, inode.ID{}, "")
 	t.touch(f)
+}
+
+// watchHeir has the folder scanned when a deleted file's copy changes.
+func (t *Tailer) watchHeir(f *file) {
+	if f.heir != nil {
+		if info, err := inode.StatPath(f.path); err != nil || info.ID != f.id || !f.heir.unchanged(info) {
+			f.folder.invalidate()
+		}
+	}
 }

@@ -115,6 +115,7 @@ func (t *Tailer) lose(f *file, truncated bool) {
 		t.forget(f)
 		return
 	}
+	t.Log.Debug("a file is gone", "file", f.where(), "truncated", truncated, "offset", f.read)
 	t.close(f)
 	f.loss = &loss{since: t.now, truncated: truncated, unmounted: !truncated && !f.deleted && f.path != "" && unmounted(f)}
 	if truncated || f.deleted {

@@ -29,6 +29,7 @@ func (t *Tailer) peek(f *file) bool {
 	if f.loss != nil {
 		return false
 	}
+	t.watchHeir(f)
 	var info inode.Info
 	var err error
 	if f.path == "" || f.heir != nil {
@@ -87,6 +88,7 @@ func (f *file) where() string {
 }
 
 func (t *Tailer) examine(f *file) error {
+	t.watchHeir(f)
 	wasOpen := f.handle != nil
 	if err := t.open(f); err != nil {
 		return err
@@ -185,7 +187,7 @@ func (t *Tailer) verifyHead(f *file, diskSize int64) error {
 	origin := f.head.Start()
 	if f.head.Len == 0 {
 		if f.role == checkpoint.Newcomer && f.matched {
-			f.series.blind = t.now
+			f.series.blind, f.trial.blind = t.now, f.size == 0 || f.trial.blind
 		}
 		var found bool
 		var err error

@@ -95,7 +95,7 @@ func (t *Tailer) tend(f *file) {
 	if f.loss != nil {
 		return
 	}
-	if f.present() && f.path == "" || f.heir != nil && f.size > f.heir.end.End {
+	if f.doomed() {
 		t.rescue(f)
 	}
 	if f.stall.atGap() {
@@ -132,7 +132,7 @@ func (t *Tailer) release(f *file) {
 	if _, undecided := t.undecided[f]; undecided || len(f.flights) > 0 || f.loss != nil {
 		return
 	}
-	if f.present() && f.read < f.dataEnd() {
+	if f.present() && f.read < f.dataEnd() && (f.heir == nil || f.doomed() || t.readable(f)) {
 		if inode.HoldsName && f.path != "" && f.heir == nil && !t.readable(f) {
 			t.close(f) // the rest of a line can wait without a handle
 		}

@@ -51,7 +51,7 @@ func (t *Tailer) silence(f *file) time.Duration {
 func (t *Tailer) flushDue(f *file) flush {
 	silence := t.silence(f)
 	switch {
-	case f.gzipSize > 0, f.deleted && silence >= deletedQuietTime, silence >= t.IdleTimeout:
+	case f.gzipSize > 0, f.deleted && f.doomed() && (t.closing || silence >= deletedQuietTime), silence >= t.IdleTimeout:
 		return flushAll
 	case t.Multiline != nil && (f.awaited || silence >= t.Multiline.timeout()):
 		return flushRecord
@@ -66,7 +66,7 @@ func (t *Tailer) readable(f *file) bool {
 
 // takeTurn reads one batch.
 func (t *Tailer) takeTurn(f *file) {
-	if !f.present() {
+	if !f.present() || !f.started {
 		return
 	}
 	// Only a file that is silent right now may be flushed.

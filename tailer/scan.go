@@ -129,6 +129,7 @@ func (t *Tailer) isElsewhere(f *file, e *entry) bool {
 // follow takes a file to a path at which it no longer has its matching name, and checks its content there.
 func (t *Tailer) follow(f *file, path string) {
 	if f.path != path || f.matched {
+		t.Log.Debug("a file has moved", "from", f.path, "to", path)
 		t.noteRotation(f)
 		f.series.noteStamp(path)
 	}

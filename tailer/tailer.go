@@ -39,6 +39,7 @@ type Tailer struct {
 	stopping func() bool
 	openFile func(path string) (*os.File, error)
 	now      time.Time
+	closing  bool
 
 	// The start.
 	starting   bool
@@ -141,6 +142,7 @@ func Open(options Options) (*Tailer, error) {
 func (t *Tailer) Origin() checkpoint.Origin { return t.origin }
 
 // Run hands batches to handler until ctx ends or, with Options.Once, all is safe.
+// Before it returns it hands on the rest of deleted files, in under 3 s.
 // Batches may still become safe after it has returned, until Close.
 func (t *Tailer) Run(ctx context.Context, handler Handler) error {
 	t.mu.Lock()
@@ -166,6 +168,7 @@ func (t *Tailer) Run(ctx context.Context, handler Handler) error {
 			poll = true
 		}
 	}
+	t.windDown()
 	return nil
 }
 

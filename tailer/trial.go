@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"flumetail/checkpoint"
+	"flumetail/inode"
 )
 
 // trial is what is known of a newcomer: a file that may be new, or a copy of a
@@ -26,6 +27,7 @@ type trial struct {
 	// preexisting means that it was there at a fresh start, and so is nothing's copy.
 	preexisting bool
 
+	blind            bool  // it has been seen without a line
 	start            int64 // of its first line
 	hasLine          bool
 	compression      string
@@ -120,6 +122,14 @@ func (t *Tailer) try(n *file, final bool) {
 	if !n.trial.hasLine && t.flushDue(n) != flushAll {
 		return
 	}
+	if n.trial.blind {
+		// While it was empty it may have been filled, copied and truncated: that copy must be found first.
+		n.trial.blind = false
+		if info, _ := inode.StatPath(n.folder.path); info != n.folder.info {
+			n.folder.invalidate()
+			return
+		}
+	}
 	if live := n.series.newest; live != n && live.live() && !n.trial.preexisting {
 		t.look(live) // whether it has been truncated decides what a copy is
 	}
@@ -150,14 +160,18 @@ func (t *Tailer) standAlone(n *file, originals []*file) {
 	}
 	suspect := tr.stamp == dubious && n.series.ownStamps
 	role := checkpoint.Ignored
-	if n.matched || !isCopy && !suspect && (tr.wanted || tr.plausible && len(originals) > 0) {
+	if n.matched || !isCopy && !suspect && (tr.wanted || tr.plausible && n.beginsLikeLive()) {
 		role = checkpoint.Followed
 	}
-	// An ignored file is remembered by its end, so that too must have been written.
-	if role == checkpoint.Followed && !t.measure(n) || role == checkpoint.Ignored && !tr.preexisting && t.now.Sub(n.changed) < quietTime && !isCopy && tr.compression != "" {
+	if role == checkpoint.Followed && !t.measure(n) {
 		return
 	}
 	t.decide(n, role)
+}
+
+func (n *file) beginsLikeLive() bool {
+	live := n.series.newest
+	return live != n && live.lead == n.lead
 }
 
 // mayStillInherit reports whether a copy's original may yet be truncated or deleted.
@@ -170,8 +184,12 @@ func (t *Tailer) mayStillInherit(n *file) bool {
 }
 
 func (t *Tailer) decide(n *file, role checkpoint.Role) {
+	t.Log.Debug("found a file", "file", n.where(), "read", role == checkpoint.Followed)
 	if role == checkpoint.Followed {
 		n.read, n.safe = n.trial.start, n.trial.start
+		if last := n.series.newest; last != n {
+			last.started = false // the live file's rotation may only now have come to light
+		}
 	}
 	n.role, n.trial = role, nil
 	t.byLead[n.lead] = n

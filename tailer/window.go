@@ -39,7 +39,7 @@ func (q *turns) pop() *file {
 // enqueue gives a file a turn if it has something to read, and not enough in
 // flight already: the next batch is to be ready when the current one is acknowledged.
 func (t *Tailer) enqueue(f *file) {
-	if f.queued || f.moved || !f.present() || !t.readable(f) {
+	if f.queued || f.moved || !f.started || !f.present() || !t.readable(f) {
 		return
 	}
 	ahead, events := 0, 0
