@@ -27,6 +27,8 @@ type Record struct {
 	// Log names the series of generations that the file belongs to, if that is not the base of Name.
 	Log  string `json:"log,omitempty"`
 	Role Role   `json:"role,omitempty"`
+	// Copy marks a file that is ignored only because it repeats another.
+	Copy bool `json:"copy,omitempty"`
 
 	// Offset follows the last safe byte. It and Size count a gzip file's inflated bytes.
 	Offset int64 `json:"offset"`

@@ -16,6 +16,7 @@ type mark = checkpoint.Mark
 type file struct {
 	key   uint64
 	role  checkpoint.Role
+	copy  bool // ignored for as long as it only repeats another
 	group int
 
 	// Where it is.
@@ -70,6 +71,9 @@ type file struct {
 // present reports whether the file is being followed and can be read.
 func (f *file) present() bool { return f.role == checkpoint.Followed && f.loss == nil }
 
+// watched reports whether a change to the file matters.
+func (f *file) watched() bool { return f.role != checkpoint.Ignored || f.copy }
+
 // live reports whether the file has the name that its series is written under.
 func (f *file) live() bool { return f.matched && base(f.name) == f.series.name }
 
@@ -87,11 +91,11 @@ func (f *file) unchanged(info inode.Info) bool {
 }
 
 // track adds a file to the tailer.
-func (t *Tailer) track(f *file, s *series) {
+func (t *Tailer) track(f *file, s *series, modTime int64) {
 	f.index, f.changed = len(t.files), t.now
 	t.files = append(t.files, f)
 	f.folder.files[f] = struct{}{}
-	s.insert(f)
+	s.insert(f, modTime)
 	t.bind(f, f.id, f.path)
 	if f.matched {
 		t.byName[f.name] = f

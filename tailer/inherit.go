@@ -25,7 +25,7 @@ func (t *Tailer) mirrors(n, f *file) bool {
 	switch {
 	case f.gone(), f.series == n.series && n.live(), f.role == checkpoint.Newcomer && (f.series != n.series || f.gzipSize > 0):
 		return false
-	case n.gzipSize > 0 && t.now.Sub(n.changed) < quietTime: // not worth inflating yet
+	case n.gzipSize > 1<<20 && t.now.Sub(n.changed) < quietTime: // not worth inflating yet
 		return true
 	case f.role == checkpoint.Ignored && f.gzipSize > 0: // its size is not known
 		return n.head == f.head
@@ -72,7 +72,7 @@ func (t *Tailer) inherit(n, f *file, exact bool) bool {
 	switch {
 	case n.gzipSize > 0 && n.head == f.head && (n.gzipSize == f.gzipSize && n.modTime == f.modTime || f.size > large && t.look(n) && n.inflater.claims(f.size, n.gzipSize)):
 		n.size = f.size
-	case f.role == checkpoint.Ignored && f.gzipSize > 0, !t.measure(n):
+	case f.role == checkpoint.Ignored && f.gzipSize > 0, !t.measure(n), f.role == checkpoint.Ignored && n.size != f.size:
 		return false
 	case f.loss == nil:
 		if exact != (n.size >= f.size) || !t.look(f) {

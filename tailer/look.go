@@ -131,6 +131,9 @@ func (t *Tailer) noteChange(f *file, info inode.Info) {
 		f.aged = max(0, t.now.Sub(info.ModTime))
 	}
 	f.stall.searched = false
+	if f.copy && f.role == checkpoint.Ignored {
+		t.retrial(f).wanted = true
+	}
 	if f.role == checkpoint.Newcomer {
 		f.trial.measured, f.trial.broken = false, false
 		t.undecided[f], t.reviewDue = struct{}{}, true

@@ -55,7 +55,7 @@ func (t *Tailer) pollFolders() {
 func (t *Tailer) pollFiles() {
 	t.pollAll(&t.fileRotas, func() int { return len(t.files) }, func(i int, silent bool) bool {
 		f := t.files[i]
-		if f.folder.silent != silent || f.role == checkpoint.Ignored || f.failure != nil {
+		if f.folder.silent != silent || !f.watched() || f.failure != nil {
 			return false
 		}
 		if t.peek(f) && !f.folder.stale {
@@ -153,7 +153,7 @@ func (t *Tailer) release(f *file) {
 	case f.path == "":
 		t.lose(f, false)
 	default:
-		if t.close(f); !f.stall.atGap() && (!f.folder.silent || t.now.Sub(f.changed)+f.aged >= evidenceTime) {
+		if t.close(f); (f.started || !f.present()) && !f.stall.atGap() && (!f.folder.silent || t.now.Sub(f.changed)+f.aged >= evidenceTime) {
 			delete(t.active, f)
 		}
 	}

@@ -58,7 +58,7 @@ func (t *Tailer) restore(r checkpoint.Record) {
 		return
 	}
 	f := &file{
-		key: r.Key, role: r.Role, group: group, id: r.ID, flume: r.Inode, name: r.Name, matched: r.Matched, path: r.Name, folder: d,
+		key: r.Key, role: r.Role, copy: r.Copy, group: group, id: r.ID, flume: r.Inode, name: r.Name, matched: r.Matched, path: r.Name, folder: d,
 		size: r.Size, gzipSize: r.Gzip, modTime: r.ModTime, lead: r.Lead, head: r.Head,
 		read: r.Offset, safe: r.Offset, tail: r.Tail, safeTail: r.Tail,
 		aged: max(0, t.now.Sub(time.Unix(0, r.ModTime))),
@@ -69,7 +69,7 @@ func (t *Tailer) restore(r checkpoint.Record) {
 	if r.Log != "" {
 		name = r.Log
 	}
-	t.track(f, d.seriesNamed(name))
+	t.track(f, d.seriesNamed(name), f.modTime)
 	if f.flume != "" {
 		t.byFlume[f.flume] = f
 	}

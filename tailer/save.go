@@ -11,7 +11,7 @@ import (
 func (t *Tailer) record(f *file) checkpoint.Record {
 	t.markPosition(f)
 	r := checkpoint.Record{
-		Key: f.key, Role: f.role, Inode: f.flume, Name: f.name, Matched: f.matched,
+		Key: f.key, Role: f.role, Copy: f.copy, Inode: f.flume, Name: f.name, Matched: f.matched,
 		Offset: f.safe, Size: f.dataEnd(), Gzip: f.gzipSize, ModTime: f.modTime,
 		Lead: f.lead, Head: f.head, Tail: f.safeTail,
 	}

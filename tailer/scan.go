@@ -182,7 +182,7 @@ func (t *Tailer) admit(d *folder, entries []entry) {
 		}
 		t.keys++
 		f.key = t.keys
-		t.track(f, f.series)
+		t.track(f, f.series, f.trial.modTime.UnixNano())
 		if t.look(f) && t.starting {
 			t.startNewcomer(f)
 		}

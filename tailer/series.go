@@ -25,11 +25,20 @@ type series struct {
 // evidenceTime is how long after a rotation unknown generations count as its result.
 const evidenceTime = 30 * time.Second
 
-// insert adds the newest generation, which still comes before the live file.
-func (s *series) insert(f *file) {
+// insert adds the newest generation. It still comes before the live file, and
+// before one that both its time and its name show to be later.
+func (s *series) insert(f *file, modTime int64) {
 	f.series, f.prev, f.next = s, s.newest, nil
-	if live := s.newest; live != nil && live.live() && !f.live() {
-		f.prev, f.next, live.prev = live.prev, live, f
+	for p := f.prev; p != nil && !f.live(); p = f.prev {
+		if !p.live() && (p.modTime <= modTime || p.path == "" || p.loss != nil || compareSuffixes(base(f.path), base(p.path)) >= 0) {
+			break
+		}
+		f.prev, f.next = p.prev, p
+		// Little more than a banner has been read of it, so it may have been rotated unseen.
+		p.started = p.started && p.read > 64<<10
+	}
+	if f.next != nil {
+		f.next.prev = f
 	} else {
 		s.newest = f
 	}

@@ -131,10 +131,6 @@ func Open(options Options) (*Tailer, error) {
 	} else if state.Damage != nil {
 		t.Log.Warn("one of the two state files cannot be read; the other is used", "error", state.Damage)
 	}
-	// Saved at once: after a crash, a second fresh start would skip what came in between.
-	t.publish()
-	t.saver.report(store.Save())
-	t.saver.done.Go(t.saver.run)
 	return t, nil
 }
 
@@ -147,7 +143,11 @@ func (t *Tailer) Origin() checkpoint.Origin { return t.origin }
 func (t *Tailer) Run(ctx context.Context, handler Handler) error {
 	t.mu.Lock()
 	t.handler, t.stopping = handler, func() bool { return ctx.Err() != nil }
+	// Saved at once: after a crash, a second fresh start would skip what came in between.
+	t.publish()
 	t.mu.Unlock()
+	t.saver.report(t.saver.store.Save())
+	t.saver.done.Go(t.saver.run)
 	ticker := time.NewTicker(t.PollInterval)
 	defer ticker.Stop()
 	defer context.AfterFunc(ctx, t.inbox.ring)()
@@ -182,7 +182,7 @@ func (t *Tailer) step(poll bool) (more, finished bool) {
 	}
 	t.catchUp()
 	for _, f := range written {
-		if f.role != checkpoint.Ignored {
+		if f.watched() {
 			t.look(f)
 		}
 	}
@@ -235,10 +235,15 @@ func (t *Tailer) catchUp() {
 	t.touched = t.touched[:0]
 }
 
-// Close saves what is safe by now, and releases the files and the lock. Run must have returned.
+// Close saves what is safe by now, and releases the files and the lock. Run must have
+// returned. If it was never called, the state is left as it was.
 func (t *Tailer) Close() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.handler == nil {
+		t.closeFiles()
+		return t.saver.store.Abandon()
+	}
 	for f := range t.active {
 		t.settle(f)
 	}

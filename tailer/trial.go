@@ -62,12 +62,16 @@ func (t *Tailer) recall(gone *file) {
 	}
 	for _, f := range gone.neighbours() {
 		if f.role == checkpoint.Ignored && !f.matched && f.loss == nil && f.lead == gone.lead && f.modTime >= gone.modTime-int64(time.Minute) {
-			f.role, f.trial = checkpoint.Newcomer, &trial{since: t.now, modTime: time.Unix(0, f.modTime)}
-			f.read, f.safe, f.tail, f.safeTail = 0, 0, mark{}, mark{}
-			t.close(f)
-			t.undecided[f] = struct{}{}
+			t.retrial(f)
 		}
 	}
+}
+
+func (t *Tailer) retrial(f *file) *trial {
+	f.role, f.trial = checkpoint.Newcomer, &trial{since: t.now, modTime: time.Unix(0, f.modTime)}
+	f.read, f.safe, f.tail, f.safeTail = 0, 0, mark{}, mark{}
+	t.undecided[f] = struct{}{}
+	return f.trial
 }
 
 // neighbours returns the nearest generations on both sides, oldest first.
@@ -166,6 +170,7 @@ func (t *Tailer) standAlone(n *file, originals []*file) {
 	if role == checkpoint.Followed && !t.measure(n) {
 		return
 	}
+	n.copy = role == checkpoint.Ignored && (n.copy || isCopy && (tr.wanted || tr.plausible))
 	t.decide(n, role)
 }
 

@@ -220,5 +220,7 @@ func (w *world) restore(l *log) {
 func (w *world) straggle(l *log, count int) {
 	if len(l.rotated) > 0 && l.rotated[0].name != "" && !l.rotated[0].copied && !strings.HasSuffix(l.rotated[0].name, ".gz") {
 		w.appendLines(l, l.rotated[0], count)
+		w.pass(time.Millisecond)
+		w.appendLines(l, l.live, 1)
 	}
 }
