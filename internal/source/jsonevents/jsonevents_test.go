@@ -110,3 +110,21 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkDecode(b *testing.B) {
+	one := `{"headers": {"host": "web"}, "body": "10.0.0.7 \"GET /item HTTP/1.1\" ` + strings.Repeat("x", 170) + `"}`
+	request := "[" + strings.Repeat(one+", ", 99) + one + "]"
+	var (
+		d     Decoder
+		batch event.Batch
+	)
+	text := make([]byte, len(request))
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		batch.Reset()
+		copy(text, request)
+		if err := d.Decode(text, &batch); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
