@@ -32,7 +32,7 @@ func manageService(args []string) error {
 	case ok && slices.Equal(args, []string{"uninstall"}):
 		return service.Uninstall(name)
 	}
-	return usageError{errors.New(serviceUsage)}
+	return usageError{errors.New("expected service install or service uninstall; see flumetail service --help")}
 }
 
 // cutServiceName takes --service-name out of args. It fails if that has no value.

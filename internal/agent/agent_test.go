@@ -134,3 +134,13 @@ func TestABusyMonitoringPortDoesNotStopTheAgent(t *testing.T) {
 		t.Fatal("nothing was logged")
 	}
 }
+
+func TestLogsMayShareAFolderWithStateAndOutput(t *testing.T) {
+	r := newRig(t, testkit.Taildir, "a1.channels = c1 c2", "a1.channels.c2.type = memory", "a1.sources.r1.channels = c1 c2",
+		"a1.sinks = k1 k2", testkit.Under("a1.sinks.k2", "channel = c2", "type = file_roll", "sink.directory = @DIR/logs"))
+	r.opts.StateDir = r.Dir
+	lines := r.Append("a.log", testkit.Lines("a", 10))
+	r.Collector.Up()
+	testkit.Must(t, r.once())
+	r.Collector.InOrder(lines)
+}

@@ -146,11 +146,15 @@ func (r *rig) wantRefused(reason string) {
 	}
 }
 
+func skipOnWindows(t *testing.T, why string) {
+	if runtime.GOOS == "windows" {
+		t.Skip(why)
+	}
+}
+
 // script configures r1 to run a shell script in the host's folder.
 func script(t *testing.T, text string) string {
-	if runtime.GOOS == "windows" {
-		t.Skip("needs sh")
-	}
+	skipOnWindows(t, "needs sh")
 	return testkit.Under("a1.sources.r1", "type = exec", "shell = sh -c", "command = cd @DIR; "+text)
 }
 

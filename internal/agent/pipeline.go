@@ -80,11 +80,8 @@ func (p *pipeline) openSink(k config.Sink) error {
 func (p *pipeline) openSource(s config.Source) (err error) {
 	env := statedir.SourceEnv(p.home, p.cfg, s.Name)
 	env.Log, env.Metrics, env.Once = p.Log.With("source", s.Name), p.metrics.Source(s.Name), p.Once
-	switch cfg := s.Settings.(type) {
-	case *config.Taildir:
-		env.Log.Info("opening", "type", cfg.Type(), "positionFile", cfg.PositionFile)
-	case *config.Spooldir:
-		env.Log.Info("opening", "type", cfg.Type(), "spoolDir", cfg.Dir)
+	if cfg, ok := s.Settings.(*config.Spooldir); ok {
+		env.Log.Info("opening", "spoolDir", cfg.Dir)
 	}
 	if p.sources[s.Name], err = newRunner(s.Settings, env); err != nil {
 		return fmt.Errorf("source %s: %w", s.Name, err)

@@ -14,6 +14,13 @@ import (
 	"flumetail/internal/testkit"
 )
 
+// unopenable is a source r2 whose mistake shows only once the running configuration has stopped.
+const unopenable = `a1.sources.r2.type = TAILDIR
+a1.sources.r2.channels = c1
+a1.sources.r2.filegroups = f1
+a1.sources.r2.filegroups.f1 = @DIR/logs/none
+a1.sources.r2.positionFile = @DIR/agent.conf/position.json`
+
 func TestReloadsUnderLoadLoseAndRepeatNothing(t *testing.T) {
 	r := newRig(t, testkit.Taildir)
 	r.Collector.Up().SetPolicy(func(testkit.Call) testkit.Verdict { time.Sleep(time.Millisecond); return testkit.OK })
@@ -41,7 +48,7 @@ func TestAnUnchangedCommandSurvivesReloads(t *testing.T) {
 			r.start()
 			for i := range 5 {
 				r.reload(counter, batchSize(1000+i))
-				r.reload(counter, "a1.sources = r1 r2", testkit.Under("a1.sources.r2", "channels = c1", "type = spooldir", "spoolDir = "+r.Conf))
+				r.reload(counter, "a1.sources = r1 r2", unopenable)
 				r.wantRefused("source r2")
 			}
 			r.Write("stop", "")
@@ -119,7 +126,7 @@ func TestARefusedReloadLeavesTheTailRunning(t *testing.T) {
 		"a1.sinks.k1.port": "a1.sinks.k1.port = 45x5",
 		"cannot listen":    "a1.sources = r1 r2\n" + netcat("r2", busyPort(t)),
 		"none.jks":         testkit.Under("a1.sinks.k1", "ssl = true", "truststore = @DIR/none.jks"),
-		"source r1":        "a1.sources.r1.positionFile = " + filepath.ToSlash(r.Conf) + "/position.json",
+		"source r1":        "a1.sources.r1.positionFile = @DIR/agent.conf/position.json",
 	} {
 		sent = append(sent, r.Append("a.log", testkit.Lines("before "+reason, 100)))
 		r.reload(testkit.Taildir, conf)
@@ -147,6 +154,7 @@ func TestAReloadThatWouldOrphanEventsIsRefused(t *testing.T) {
 }
 
 func TestASourceThatNoLongerOpensDoesNotStopTheOthers(t *testing.T) {
+	skipOnWindows(t, "a file in a folder's place counts as a missing folder, which spooldir waits for")
 	spooldir := "a1.sources = r1 r2\n" + testkit.Under("a1.sources.r2", "channels = c1", "type = spooldir", "spoolDir = @DIR/drop")
 	r := newRig(t, testkit.Taildir, spooldir)
 	drop := filepath.Join(r.Dir, "drop")
@@ -208,4 +216,33 @@ func TestWatchWaitsUntilAFileIsWritten(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARolledBackReloadKeepsEveryPosition(t *testing.T) {
+	both := testkit.Under("a1.sources.r1", "filegroups = f1 f2", "filegroups.f2 = @DIR/logs/other")
+	r := newRig(t, testkit.Taildir, both)
+	sent := [][]string{r.Append("a.log", testkit.Lines("a", 10)), r.Append("other", testkit.Lines("other", 10))}
+	r.Collector.Up()
+	r.start()
+	r.Collector.Await(sent...)
+	// r1 opens without its second group before r2 fails.
+	r.reload(testkit.Taildir, "a1.sources = r1 r2", unopenable)
+	r.wantRefused("source r2")
+	sent = append(sent, r.Append("other", testkit.Lines("more", 10)))
+	r.Collector.Await(sent...)
+	r.stop()
+	r.Collector.ExactlyOnce(sent...)
+}
+
+func TestAReloadInAnOutageKeepsRotatedAndDeletedFiles(t *testing.T) {
+	r := newRig(t, testkit.Taildir)
+	rotated, deleted := r.Append("a.log", testkit.Lines("rotated", 50000)), r.Append("b.log", testkit.Lines("deleted", 50000))
+	r.start()
+	r.awaitMetric(`open_files{group="f1",source="r1"} 2`)
+	r.Rename("a.log", "a.old")
+	r.Remove("b.log")
+	r.reload(testkit.Taildir, batchSize(1000))
+	r.Collector.Up().Await(rotated, deleted)
+	r.stop()
+	r.Collector.ExactlyOnce(rotated, deleted)
 }

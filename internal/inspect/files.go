@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"flumetail/internal/config"
 	"flumetail/internal/route"
@@ -31,6 +32,9 @@ func FindStatus(in config.Input, stateDir string) (*Status, error) {
 	cfg, _, loadErr := config.Load(in)
 	if loadErr == nil {
 		in.Agent = cfg.Agent
+	}
+	if loadErr != nil && in.Agent == "" {
+		loadErr = fmt.Errorf("%w\nif the agent is running with an earlier version of the file, name it with -n", loadErr)
 	}
 	in.Agent = cmp.Or(in.Agent, config.DefaultAgent)
 	home, err := statedir.Locate(in, stateDir)

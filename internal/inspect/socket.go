@@ -2,17 +2,17 @@ package inspect
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"net"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"flumetail/internal/route"
+	"flumetail/internal/statedir"
 )
 
 const (
@@ -29,24 +29,37 @@ type reply struct {
 	Refusal string  `json:"refusal,omitempty"`
 }
 
-func socketFile(home route.Home) string { return filepath.Join(home.StateDir, "status.sock") }
+// conn is a Unix socket or a Windows pipe.
+type conn interface {
+	io.ReadWriteCloser
+	SetDeadline(time.Time) error
+}
+
+// listener hands out connections. accept fails once ctx has ended.
+type listener interface {
+	accept(ctx context.Context) (conn, error)
+	io.Closer
+}
+
+// hostWideName names an agent without its home or --state-dir, which whoever asks may not know.
+func hostWideName(home route.Home) string {
+	return fmt.Sprintf("flumetail-%x", sha256.Sum224([]byte(home.Agent+"\x00"+statedir.Fold(home.ConfigPath))))
+}
 
 // Serve answers Ask until stop is called. The caller holds the lock on home's folder,
 // if that exists. An error means that Ask will not find this agent.
 func Serve(home route.Home, status func() *Status) (stop func(), err error) {
-	_ = os.Remove(socketFile(home)) // left by a crash
 	ctx, cancel := context.WithCancel(context.Background())
 	var servers sync.WaitGroup
 	listening := false
 	for _, address := range addresses(home) {
-		l, failure := net.Listen("unix", address)
+		l, failure := listen(address)
 		if failure != nil {
 			err = failure
 			continue
 		}
 		listening = true
 		servers.Go(func() { answer(ctx, l, status) })
-		servers.Go(func() { <-ctx.Done(); _ = l.Close() })
 	}
 	if listening {
 		err = nil
@@ -55,9 +68,10 @@ func Serve(home route.Home, status func() *Status) (stop func(), err error) {
 }
 
 // answer takes one client at a time, which bounds the memory of long lists of files.
-func answer(ctx context.Context, l net.Listener, status func() *Status) {
+func answer(ctx context.Context, l listener, status func() *Status) {
+	defer l.Close()
 	for ctx.Err() == nil {
-		conn, err := l.Accept()
+		conn, err := l.accept(ctx)
 		if err != nil {
 			select {
 			case <-ctx.Done():
@@ -83,9 +97,9 @@ func answer(ctx context.Context, l net.Listener, status func() *Status) {
 func Ask(home route.Home) (*Status, error) {
 	failure := ErrNotRunning
 	for _, address := range addresses(home) {
-		conn, err := net.DialTimeout("unix", address, socketTimeout)
+		conn, err := dial(address)
 		if errors.Is(err, fs.ErrPermission) {
-			failure = fmt.Errorf("cannot ask the agent; run this as the agent's user: %w", err)
+			failure = fmt.Errorf("cannot ask the agent; run this as the agent's user or an administrator: %w", err)
 		}
 		if err == nil {
 			return receive(conn)
@@ -94,7 +108,7 @@ func Ask(home route.Home) (*Status, error) {
 	return nil, failure
 }
 
-func receive(conn net.Conn) (*Status, error) {
+func receive(conn conn) (*Status, error) {
 	defer conn.Close()
 	var r reply
 	_ = conn.SetDeadline(time.Now().Add(socketTimeout))

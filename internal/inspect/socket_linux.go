@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"net"
 	"os"
@@ -12,15 +11,14 @@ import (
 	"flumetail/internal/route"
 )
 
-// addresses adds an abstract socket to the one in the state folder. It is named
-// from the configuration, so it is found without knowing the agent's home or
-// --state-dir, and works where that folder is missing or its path too long for a socket.
+// addresses adds an abstract socket to the one in the state folder. It also works
+// where that folder is missing, or its path too long for a socket.
 func addresses(home route.Home) []string {
-	return []string{socketFile(home), fmt.Sprintf("@flumetail-%x", sha256.Sum224([]byte(home.Agent+"\x00"+home.ConfigPath)))}
+	return []string{socketFile(home), "@" + hostWideName(home)}
 }
 
 // admit stands in for the permissions that an abstract socket lacks.
-func admit(conn net.Conn) error {
+func admit(conn conn) error {
 	raw, err := conn.(*net.UnixConn).SyscallConn()
 	if err != nil {
 		return err

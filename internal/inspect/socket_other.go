@@ -1,14 +1,10 @@
-//go:build !linux
+//go:build !linux && !windows
 
 package inspect
 
-import (
-	"net"
-
-	"flumetail/internal/route"
-)
+import "flumetail/internal/route"
 
 func addresses(home route.Home) []string { return []string{socketFile(home)} }
 
 // admit leaves it to the permissions of the state folder.
-func admit(net.Conn) error { return nil }
+func admit(conn) error { return nil }

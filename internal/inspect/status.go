@@ -77,16 +77,16 @@ type SinkStatus struct {
 func (s *Status) WriteText(w io.Writer) error {
 	var p page
 	if s.Process == nil {
-		p.line("Agent %s is not running. This is what its state files say.", s.Agent)
+		p.line("Agent:\t%s, not running; this is what its state files say", s.Agent)
 	} else {
-		p.line("Agent %s is running: flumetail %s, pid %s, started %s.", s.Agent, s.Process.Version, number(s.Process.PID), ago(s.Process.Started))
+		p.line("Agent:\t%s, running (flumetail %s, pid %s, started %s)", s.Agent, s.Process.Version, number(s.Process.PID), ago(s.Process.Started))
 	}
 	p.line("Configuration:\t%s\nState folder:\t%s", s.Config, s.StateDir)
-	p.line("\nSOURCE\tTYPE\tSTATE\tREAD\tSAFE\tBACKLOG")
+	p.line("\nSOURCE\tTYPE\tSTATE\tEVENTS READ\tSAFE\tBACKLOG")
 	for _, src := range s.Sources {
 		p.line("%s\t%s\t%s\t%s\t%s\t%s", src.Name, src.Type, src.State, s.live(src.EventsRead), s.live(src.EventsSafe), Size(src.BacklogBytes))
 	}
-	p.line("\nCHANNEL\tIN MEMORY\tIN THE SPOOL")
+	p.line("\nCHANNEL\tEVENTS IN MEMORY\tIN THE SPOOL")
 	for _, c := range s.Channels {
 		spooled := "0"
 		if c.SpoolBytes > 0 {

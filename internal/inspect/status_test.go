@@ -57,16 +57,16 @@ func TestAskFindsTheAgentThatServes(t *testing.T) {
 			t.Fatalf("%+v: %v, %v", home, status, err)
 		}
 	}
-	testkit.Must(t, os.WriteFile(socketFile(home), nil, 0o600)) // as a crash leaves it
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "status.sock"), nil, 0o600)) // as a crash leaves it
 	wantRunning(home, false)
 	stop, err := Serve(home, func() *Status { return &Status{Agent: "a1"} })
-	if err != nil && runtime.GOOS != "linux" {
-		t.Skip("no Unix sockets here, or the path is too long for one: ", err)
+	if err != nil && runtime.GOOS == "darwin" {
+		t.Skip("the temporary folder's path is too long for a socket: ", err)
 	}
 	testkit.Must(t, err)
 	wantRunning(home, true)
 	elsewhere := route.Home{Agent: "a1", StateDir: filepath.Join(dir, "other"), ConfigPath: home.ConfigPath}
-	wantRunning(elsewhere, runtime.GOOS == "linux")
+	wantRunning(elsewhere, runtime.GOOS == "linux" || runtime.GOOS == "windows")
 	elsewhere.Agent = "a2"
 	wantRunning(elsewhere, false)
 	stop()

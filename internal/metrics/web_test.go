@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"golang.org/x/crypto/bcrypt"
+
+	"flumetail/internal/testkit"
 )
 
 func TestHealthAndReadiness(t *testing.T) {
@@ -33,36 +35,30 @@ func TestHealthAndReadiness(t *testing.T) {
 }
 
 func TestServeWithTLSAndPassword(t *testing.T) {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	lender := httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
 	defer lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	must(err)
+	testkit.Must(t, err)
 	hash, err := bcrypt.GenerateFromPassword([]byte("secret"), bcrypt.MinCost)
-	must(err)
-	dir := t.TempDir()
+	testkit.Must(t, err)
+	dir := testkit.TempDir(t)
 	for name, data := range map[string][]byte{
 		"cert.pem": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}),
 		"key.pem":  pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
 		"web.yml":  []byte("tls_server_config: {cert_file: cert.pem, key_file: key.pem}\nbasic_auth_users: {prometheus: " + string(hash) + "}\n"),
 	} {
-		must(os.WriteFile(filepath.Join(dir, name), data, 0o600))
+		testkit.Must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 	}
 	webConfig := filepath.Join(dir, "web.yml")
-	must(CheckWebConfig(webConfig))
+	testkit.Must(t, CheckWebConfig(webConfig))
 	l, err := net.Listen("tcp", "127.0.0.1:0")
-	must(err)
+	testkit.Must(t, err)
 	defer Serve(l, NewRegistry("1").Handler(nil), webConfig, slog.New(slog.DiscardHandler))()
 
 	for password, want := range map[string]int{"secret": http.StatusOK, "wrong": http.StatusUnauthorized} {
 		resp, err := lender.Client().Get("https://prometheus:" + password + "@" + l.Addr().String() + "/metrics")
-		must(err)
-		must(resp.Body.Close())
+		testkit.Must(t, err)
+		testkit.Must(t, resp.Body.Close())
 		if resp.StatusCode != want {
 			t.Errorf("password %s: %s", password, resp.Status)
 		}
@@ -70,7 +66,7 @@ func TestServeWithTLSAndPassword(t *testing.T) {
 }
 
 func TestMissingWebConfigNamesTheFlag(t *testing.T) {
-	err := CheckWebConfig(filepath.Join(t.TempDir(), "none.yml"))
+	err := CheckWebConfig(filepath.Join(testkit.TempDir(t), "none.yml"))
 	if err == nil || !strings.Contains(err.Error(), "--web.config.file") {
 		t.Fatal(err)
 	}

@@ -10,7 +10,9 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 
 	"flumetail/internal/config"
 	"flumetail/internal/route"
@@ -32,9 +34,17 @@ func Locate(in config.Input, chosen string) (home route.Home, err error) {
 		home.StateDir, err = filepath.Abs(chosen)
 		return home, err
 	}
-	sum := sha256.Sum256([]byte(home.ConfigPath))
+	sum := sha256.Sum256([]byte(Fold(home.ConfigPath)))
 	home.StateDir = filepath.Join(home.Root, fmt.Sprintf("%s-%x", url.QueryEscape(in.Agent), sum[:4]))
 	return home, nil
+}
+
+// Fold gives the spellings of one path the same form: Windows ignores letter case.
+func Fold(path string) string {
+	if runtime.GOOS == "windows" {
+		return strings.ToLower(path)
+	}
+	return path
 }
 
 // userHome falls back on the root folder, as containers do for a user with no home.
