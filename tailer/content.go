@@ -30,6 +30,18 @@ func (t *Tailer) has(f *file, m mark) (bool, error) {
 	return m.Begins(data), err
 }
 
+// require returns errChanged unless an open file holds all the marked bytes.
+func (t *Tailer) require(f *file, marks ...mark) error {
+	for _, m := range marks {
+		if same, err := t.has(f, m); err != nil {
+			return err
+		} else if !same {
+			return errChanged
+		}
+	}
+	return nil
+}
+
 // markAt marks the bytes of an open file before an offset.
 func (t *Tailer) markAt(f *file, end int64) (mark, error) {
 	length := min(end, markLen)

@@ -34,6 +34,7 @@ type file struct {
 	gzipSize   int64
 	modTime    int64
 	lead, head mark
+	seen       mark          // its end at the last look, while it is young
 	changed    time.Time     // when it was last seen to change
 	aged       time.Duration // how long it had been silent before that, going by modTime
 
@@ -70,6 +71,9 @@ type file struct {
 
 // present reports whether the file is being followed and can be read.
 func (f *file) present() bool { return f.role == checkpoint.Followed && f.loss == nil }
+
+// young reports whether what has been read may be a banner, and so fail to show a truncation.
+func (f *file) young() bool { return f.read <= 64<<10 }
 
 // watched reports whether a change to the file matters.
 func (f *file) watched() bool { return f.role != checkpoint.Ignored || f.copy }

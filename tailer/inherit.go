@@ -82,7 +82,7 @@ func (t *Tailer) inherit(n, f *file, exact bool) bool {
 			return false
 		}
 	default:
-		if exact != (n.size >= max(f.read, f.head.End)) || !t.holds(n, f.head, f.safeTail, f.tail) {
+		if exact != (n.size >= max(f.read, f.head.End)) || !t.holds(n, f.head, f.safeTail, f.tail, f.seen) {
 			return false
 		}
 		if n.size < f.read {
@@ -92,26 +92,8 @@ func (t *Tailer) inherit(n, f *file, exact bool) bool {
 			}
 		}
 	}
-	if n.size > f.size && f.safe >= f.size && f.role == checkpoint.Followed && f.overtaken(n) {
-		// It may only share a banner with f, so it keeps its own place in the order.
-		n.trial.start = f.safe
-		t.decide(n, checkpoint.Followed)
-	} else {
-		t.succeed(n, f, end)
-	}
+	t.succeed(n, f, end)
 	return true
-}
-
-// overtaken reports whether a file that is being read comes between f and the later n.
-func (f *file) overtaken(n *file) bool {
-	between := false
-	for next := f.next; next != nil; next = next.next {
-		if next == n {
-			return between
-		}
-		between = between || next.role == checkpoint.Followed
-	}
-	return false
 }
 
 // related reports whether names and times allow that n is a copy of f. Equal
@@ -159,6 +141,9 @@ func (t *Tailer) succeed(n, f *file, end mark) {
 			t.recency.Remove(n.recency)
 		}
 	}
+	if f.series == n.series && (n.live() || f.young() && h.size > f.size) {
+		f.takePlace(n) // n may only share a banner with f, and must not overtake the generations between them
+	}
 	t.forget(n)
 	t.bind(f, id, path)
 	f.series.noteStamp(path)
@@ -192,7 +177,8 @@ func (t *Tailer) moveToHeir(f *file) {
 		}
 	}
 	f.size, f.gzipSize, f.modTime, f.head = h.size, h.gzipSize, h.modTime, h.head
-	f.heir, f.stall, f.changed = nil, stall{}, t.now
+	f.seen = mark{}
+	f.heir, f.stall, f.changed, f.aged = nil, stall{}, t.now, 0
 	if f.path != "" {
 		t.close(f)
 		if f.deleted = false; f.read < f.size {

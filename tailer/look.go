@@ -157,18 +157,38 @@ func (t *Tailer) verify(f *file, diskSize int64) error {
 	if diskSize < f.read || diskSize < f.head.End {
 		return errChanged
 	}
-	if same, err := t.has(f, f.tail); err != nil {
+	if err := t.require(f, f.tail, f.seen); err != nil {
 		return err
-	} else if !same {
-		return errChanged
 	}
 	known := f.size
 	f.size = diskSize
 	err := t.verifyHead(f, diskSize)
 	if err != nil {
 		f.size = known // what was there, not what replaced it, is what may be lost
+		return err
 	}
-	return err
+	return t.markSeen(f)
+}
+
+// markSeen marks the unread end of a young file, unless NULs there may yet be overwritten.
+func (t *Tailer) markSeen(f *file) error {
+	previous := f.seen
+	if !f.young() || f.size <= max(f.read, f.head.End) {
+		f.seen = mark{}
+		return nil
+	}
+	end, err := t.markAt(f, f.size)
+	if err != nil || end == previous {
+		return err
+	}
+	if data := t.scratch[:end.Len]; bytes.Contains(data, shortGap) || bytes.HasSuffix(data, shortGap[:f.splitter.Unit()]) {
+		return nil
+	}
+	if err := t.require(f, previous); err != nil { // or the new mark could be of new content
+		return err
+	}
+	f.seen = end
+	return nil
 }
 
 // sniff finds out whether a newcomer is compressed.

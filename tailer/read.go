@@ -51,7 +51,7 @@ func (t *Tailer) silence(f *file) time.Duration {
 func (t *Tailer) flushDue(f *file) flush {
 	silence := t.silence(f)
 	switch {
-	case f.gzipSize > 0, f.deleted && f.doomed() && (t.closing || silence >= deletedQuietTime), silence >= t.IdleTimeout:
+	case f.gzipSize > 0, f.deleted && f.aheadOfHeir() && (t.closing || silence >= deletedQuietTime), silence >= t.IdleTimeout:
 		return flushAll
 	case t.Multiline != nil && (f.awaited || silence >= t.Multiline.timeout()):
 		return flushRecord
@@ -139,12 +139,8 @@ func (t *Tailer) readVerified(f *file, start, end int64) ([]byte, error) {
 		return nil, errShortRead
 	case f.tail.End == f.read && !f.tail.Begins(buffer[f.tail.Start()-start:]):
 		return nil, errChanged
-	case f.read < f.head.End && f.gzipSize == 0: // so early, the bytes before the offset prove little
-		if same, err := t.has(f, f.head); err != nil {
-			return nil, err
-		} else if !same {
-			return nil, errChanged
-		}
+	case f.young() && f.gzipSize == 0:
+		return buffer, t.require(f, f.head, f.seen)
 	}
 	return buffer, nil
 }

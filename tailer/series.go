@@ -34,8 +34,7 @@ func (s *series) insert(f *file, modTime int64) {
 			break
 		}
 		f.prev, f.next = p.prev, p
-		// Little more than a banner has been read of it, so it may have been rotated unseen.
-		p.started = p.started && p.read > 64<<10
+		p.started = p.started && !p.young() // it may have been rotated unseen
 	}
 	if f.next != nil {
 		f.next.prev = f
@@ -59,6 +58,17 @@ func (s *series) remove(f *file) {
 	f.prev, f.next = nil, nil
 	if s.newest == nil {
 		s.folder.emptied = append(s.folder.emptied, s)
+	}
+}
+
+// takePlace moves f to where n is in their series.
+func (f *file) takePlace(n *file) {
+	f.series.remove(f)
+	if f.prev, f.next, n.prev = n.prev, n, f; f.prev != nil {
+		f.prev.next = f
+	}
+	if f.started = false; len(f.flights) == 0 {
+		f.key, n.key = n.key, f.key
 	}
 }
 

@@ -143,22 +143,26 @@ func (t *Tailer) try(n *file, final bool) {
 			t.peek(f)
 		}
 	}
+	// Asked first, because a copy of a file that is there may also begin with all of a short one that has gone.
+	isCopy := !n.trial.preexisting && slices.ContainsFunc(originals, func(f *file) bool { return t.mirrors(n, f) })
 	for _, exact := range []bool{true, false} {
 		for _, f := range originals {
+			if isCopy && n.gzipSize == 0 && n.size > f.size && t.mayStillInherit(n) {
+				continue
+			}
 			if n.folder.stale || n.loss != nil || (exact || final) && f.index >= 0 && f.gone() && t.inherit(n, f, exact) {
 				return
 			}
 		}
 	}
 	if final {
-		t.standAlone(n, originals)
+		t.standAlone(n, isCopy)
 	}
 }
 
 // standAlone decides on a newcomer that continues no file.
-func (t *Tailer) standAlone(n *file, originals []*file) {
+func (t *Tailer) standAlone(n *file, isCopy bool) {
 	tr := n.trial
-	isCopy := !tr.preexisting && slices.ContainsFunc(originals, func(f *file) bool { return t.mirrors(n, f) })
 	if n.folder.stale || n.loss != nil || isCopy && t.mayStillInherit(n) {
 		return
 	}
@@ -217,7 +221,16 @@ func (t *Tailer) originals(n *file) []*file {
 			files = append(files, f)
 		}
 	}
+	// The more of a file a copy is checked against, the more a match means.
+	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Compare(b.checkable(), a.checkable()) })
 	return files
+}
+
+func (f *file) checkable() int64 {
+	if f.loss != nil {
+		return max(f.read, f.head.End, f.seen.End)
+	}
+	return f.size
 }
 
 // measure learns a gzip newcomer's size, and reports whether the file is whole.

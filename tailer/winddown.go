@@ -63,8 +63,10 @@ func (t *Tailer) findDoomed() {
 
 // doomed reports whether a file has content that only its handle leads to.
 func (f *file) doomed() bool {
-	return f.present() && (f.path == "" || f.heir != nil && f.size > f.heir.end.End)
+	return f.present() && (f.path == "" || f.heir != nil) && f.aheadOfHeir()
 }
+
+func (f *file) aheadOfHeir() bool { return f.heir == nil || f.size > f.heir.end.End }
 
 // unread returns the urgent files that have more to send, oldest first.
 func (t *Tailer) unread() []*file {

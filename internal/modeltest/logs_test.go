@@ -208,6 +208,9 @@ func (w *world) truncate(l *log) {
 
 // restore replaces the live file with a copy of itself.
 func (w *world) restore(l *log) {
+	if !bytes.Contains(w.read(l.live.name), []byte("\n")) {
+		w.appendLines(l, l.live, 0) // a copy is known by its first line
+	}
 	spare := filepath.Join(w.dir, "spare")
 	must(os.WriteFile(spare, w.read(l.live.name), 0o644))
 	must(os.Rename(spare, w.path(l.live.name)))

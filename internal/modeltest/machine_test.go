@@ -4,7 +4,6 @@ package modeltest
 
 import (
 	"flag"
-	"fmt"
 	"log/slog"
 	"maps"
 	"os"
@@ -199,7 +198,7 @@ func play(root string, s sequence) error {
 	w.pass(4 * time.Second) // for a copy to be taken for a new file, wrongly
 	w.stop()
 	if text := w.model.missing(); text != "" {
-		return fmt.Errorf("a line was lost: %q", text)
+		w.model.fail("a line was lost", text)
 	}
 	return w.model.verdict()
 }
