@@ -95,7 +95,7 @@ func TestSuccessorFollowsItsSpooledPredecessor(t *testing.T) {
 }
 
 func TestShutdownSpoolsStreamsInTheOrderTheyCame(t *testing.T) {
-	run(t, layout(100, "k1:c1"), func(t *testing.T, r *rig) {
+	run(t, layout(100, "k1:c1"), func(_ *testing.T, r *rig) {
 		r.sinks["k1"].answer(errDown)
 		var all []string
 		for i := range 12 {
