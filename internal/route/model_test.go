@@ -99,8 +99,11 @@ func (m *model) sendFrom(id, from int, unrepeatable bool) {
 }
 
 func (m *model) changeCollector(t *rapid.T) {
-	c := m.sinks[rapid.SampledFrom(m.cfg.Sinks).Draw(t, "sink").Name]
+	at := rapid.IntRange(0, len(m.cfg.Sinks)-1).Draw(t, "sink")
+	c := m.sinks[m.cfg.Sinks[at].Name]
 	delay := rapid.SampledFrom([]time.Duration{time.Millisecond, 30 * time.Millisecond, 2500 * time.Millisecond}).Draw(t, "delay")
+	// A reply at the very instant at which Close gives up on it would be a lost one.
+	delay += time.Duration(at+1) * 7 * time.Microsecond
 	answer := rapid.SampledFrom([]error{nil, nil, errDown, errDown, errHang, avrorpc.ErrRefused, errLostReply}).Draw(t, "answer")
 	capacity := rapid.SampledFrom([]int{100, 3}).Draw(t, "transactionCapacity")
 	m.mayRepeat = m.mayRepeat || answer == errLostReply //nolint:errorlint // it is one of the list
