@@ -82,7 +82,7 @@ func (t *Tailer) inherit(n, f *file, exact bool) bool {
 			return false
 		}
 	default:
-		if exact != (n.size >= max(f.read, f.head.End)) || !t.holds(n, f.head, f.safeTail, f.tail, f.seen) {
+		if exact != (n.size >= max(f.read, f.dataEnd())) || !t.holds(n, f.head, f.safeTail, f.tail, f.seen) {
 			return false
 		}
 		if n.size < f.read {
@@ -104,6 +104,8 @@ func (t *Tailer) related(n, f *file, exact bool) bool {
 	switch {
 	case truncated && n.id == f.id && n.gzipSize == 0, n.trial.preexisting:
 		return false
+	case !exact && n.name == f.name && n.matched && !f.young() && n.size >= f.read: // restored from a backup
+		return true
 	case !exact && truncated && n.size >= markLen:
 		return generation && n.modTime <= f.modTime+int64(time.Second)
 	case !exact:

@@ -102,6 +102,7 @@ func (s *saver) run() {
 		const cheap = 50 * time.Millisecond
 		notBefore = began.Add(max(s.ExportInterval, min(20*(time.Since(began)-cheap), 10*time.Second)))
 		if scheduled = err != nil; scheduled {
+			notBefore = time.Time{}
 			export.Reset(time.Second)
 		} else {
 			export.Stop()

@@ -140,7 +140,7 @@ func (w *world) compress(l *log, keepTime bool, pause time.Duration) {
 		if g.name == "" || strings.HasSuffix(g.name, ".gz") {
 			continue
 		}
-		// A compressor that sets no time leaves nothing to order by, unless it runs before the next rotation.
+		// A compressor that sets no time leaves nothing to order by, unless the next generation is written after it.
 		keepTime = keepTime || g != l.rotated[0]
 		var packed bytes.Buffer
 		z := compressors.Get().(*gzip.Writer)
@@ -160,6 +160,9 @@ func (w *world) compress(l *log, keepTime bool, pause time.Duration) {
 		must(os.Remove(w.path(plain)))
 		if w.stamp(g.name, time.Now()); keepTime {
 			w.stamp(g.name, info.ModTime())
+		} else {
+			w.pass(time.Millisecond)
+			w.appendLines(l, l.live, 1)
 		}
 		g.moved = time.Now()
 		return
