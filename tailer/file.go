@@ -14,10 +14,11 @@ type mark = checkpoint.Mark
 
 // file is one run of content, through all the names and copies that rotation gives it.
 type file struct {
-	key   uint64
-	role  checkpoint.Role
-	copy  bool // ignored for as long as it only repeats another
-	group int
+	key    uint64
+	stream uint64 // if it is not key
+	role   checkpoint.Role
+	copy   bool // ignored for as long as it only repeats another
+	group  int
 
 	// Where it is.
 	id      inode.ID

@@ -61,39 +61,48 @@ func (t *Tailer) holds(n *file, marks ...mark) bool {
 	return true
 }
 
-// inherit lets n take the place of f if it is its copy. A copy that is not exact
-// was made before the last bytes that we saw of f were written.
-func (t *Tailer) inherit(n, f *file, exact bool) bool {
-	if !t.related(n, f, exact) {
-		return false
-	}
+// match says that a newcomer is the copy of a file that has gone.
+type match struct {
+	copy, original *file
+	// exact is false if it was made before the last bytes that we saw were written.
+	exact    bool
+	evidence int64 // how far the two were compared
+	end      mark  // see heir
+}
+
+// compare reports whether n is a copy of f.
+func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 	const large = 8 << 20 // saves inflating every rotated log only to find that it has been sent
-	end := mark{End: f.size}
-	switch {
-	case n.gzipSize > 0 && n.head == f.head && (n.gzipSize == f.gzipSize && n.modTime == f.modTime || f.size > large && t.look(n) && n.inflater.claims(f.size, n.gzipSize)):
-		n.size = f.size
-	case f.role == checkpoint.Ignored && f.gzipSize > 0, !t.measure(n), f.role == checkpoint.Ignored && n.size != f.size:
-		return false
-	case f.loss == nil:
-		if exact != (n.size >= f.size) || !t.look(f) {
-			return false
-		}
-		if end = t.agree(n, f, min(n.size, f.size)); end == (mark{}) {
-			return false
-		}
-	default:
-		if exact != (n.size >= max(f.read, f.dataEnd())) || !t.holds(n, f.head, f.safeTail, f.tail, f.seen) {
-			return false
-		}
-		if n.size < f.read {
-			var err error
-			if end, err = t.markAt(n, n.size); !t.check(n, err) {
-				return false
-			}
-		}
+	m = match{copy: n, original: f, exact: true, evidence: f.size, end: mark{End: f.size}}
+	if !t.related(n, f, true) && !t.related(n, f, false) {
+		return m, false
 	}
-	t.succeed(n, f, end)
-	return true
+	if n.gzipSize > 0 && n.head == f.head && (n.gzipSize == f.gzipSize && n.modTime == f.modTime ||
+		f.size > large && t.look(n) && n.inflater.claims(f.size, n.gzipSize)) {
+		n.size = f.size
+		return m, t.related(n, f, true)
+	}
+	if ignored := f.role == checkpoint.Ignored; ignored && f.gzipSize > 0 || !t.measure(n) || ignored && n.size != f.size {
+		return m, false
+	}
+	if f.loss == nil && !t.look(f) {
+		return m, false
+	}
+	if m.exact = n.size >= max(f.read, f.dataEnd()); !t.related(n, f, m.exact) {
+		return m, false
+	}
+	if f.loss == nil {
+		m.evidence = min(n.size, f.size)
+		m.end = t.agree(n, f, m.evidence)
+		return m, m.end != mark{}
+	}
+	m.evidence = min(n.size, max(f.read, f.head.End, f.seen.End))
+	if ok = t.holds(n, f.head, f.safeTail, f.tail, f.seen); ok && n.size < f.read {
+		var err error
+		m.end, err = t.markAt(n, n.size)
+		ok = t.check(n, err)
+	}
+	return m, ok
 }
 
 // related reports whether names and times allow that n is a copy of f. Equal
@@ -102,7 +111,7 @@ func (t *Tailer) related(n, f *file, exact bool) bool {
 	truncated := f.loss != nil && f.loss.truncated
 	generation := f.series == n.series && !n.live() && (truncated || base(f.name) == f.series.name || n.gzipSize > 0 || !n.matched || f.gzipSize > 0)
 	switch {
-	case truncated && n.id == f.id && n.gzipSize == 0, n.trial.preexisting:
+	case truncated && n.id == f.id && n.gzipSize == 0:
 		return false
 	case !exact && n.name == f.name && n.matched && !f.young() && n.size >= f.read: // restored from a backup
 		return true

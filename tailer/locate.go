@@ -1,6 +1,8 @@
 package tailer
 
 import (
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"time"
 
@@ -33,7 +35,7 @@ func (t *Tailer) locate(missing []*file, l *listing) {
 			continue // held, and known to be nowhere
 		}
 		info, err := inode.StatPath(f.path)
-		switch deleted := f.heir == nil && f.isDeleted(); {
+		switch deleted := f.heir == nil && f.isDeleted(err); {
 		case err == nil && info.ID == f.id && f.flume == "" && !deleted:
 			if _, failed := l.problems[f.name]; f.matched && !failed || f.moved || f.heir == nil && !f.unchanged(info) {
 				t.follow(f, f.path)
@@ -57,12 +59,12 @@ func (t *Tailer) locate(missing []*file, l *listing) {
 	}
 }
 
-func (f *file) isDeleted() bool {
+func (f *file) isDeleted(pathErr error) bool {
 	if f.handle == nil {
 		return false
 	}
 	info, err := inode.Stat(f.handle)
-	return err == nil && info.Deleted
+	return err == nil && info.Deleted || inode.HoldsName && errors.Is(pathErr, fs.ErrPermission) // as a pending delete shows
 }
 
 // search follows the wanted files that it finds by id under any name, also one

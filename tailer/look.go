@@ -41,7 +41,7 @@ func (t *Tailer) peek(f *file) bool {
 			return true
 		}
 	}
-	if err == nil && f.unchanged(info) && (f.path != "" || info.Deleted == f.deleted) {
+	if err == nil && f.unchanged(info) && (f.path != "" || f.deleted || !info.Deleted) {
 		return false
 	}
 	t.look(f)
@@ -103,7 +103,7 @@ func (t *Tailer) examine(f *file) error {
 			return err
 		}
 	}
-	if info.Deleted && f.path == "" && !f.deleted {
+	if (info.Deleted || inode.HoldsName) && f.path == "" && !f.deleted {
 		f.deleted, f.changed, f.aged = true, t.now, 0
 		t.recall(f)
 	}

@@ -89,6 +89,12 @@ func (t *Tailer) sendDoomed() {
 		files = slices.DeleteFunc(files, func(f *file) bool { return !f.doomed() })
 	}
 	for _, f := range files {
+		// It cannot wait for its predecessor's acknowledgement, so it queues behind it.
+		for p := f.prev; p != nil && !f.started && f.stream == 0; p = p.prev {
+			if len(p.flights) > 0 {
+				f.stream = cmp.Or(p.stream, p.key)
+			}
+		}
 		f.started = true
 		for read := int64(-1); f.read > read && t.readable(f) && t.unsafe < lastResort; {
 			read = f.read

@@ -1,6 +1,7 @@
 package tailer
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -98,7 +99,7 @@ func (t *Tailer) send(f *file, found *lines.Lines, tail mark) {
 		t.settle(f)
 		return
 	}
-	t.batch = Batch{Lines: found, Offset: fl.start, Stream: f.key, Group: f.group, Name: f.name, Unrepeatable: f.urgent}
+	t.batch = Batch{Lines: found, Offset: fl.start, Stream: cmp.Or(f.stream, f.key), Group: f.group, Name: f.name, Unrepeatable: f.urgent}
 	t.handler.Send(&t.batch, fl.safe)
 }
 
