@@ -17,11 +17,15 @@ func (t *Tailer) review() {
 	t.reviewDue = false
 	waiting := slices.SortedFunc(maps.Keys(t.undecided), func(a, b *file) int { return cmp.Compare(a.key, b.key) })
 	waiting = slices.DeleteFunc(waiting, func(n *file) bool { return t.stopping() || !t.prepare(n) })
-	for t.pairUp(waiting) { // a copy that was deleted in turn may have a copy of its own
-	}
-	for _, n := range waiting {
-		if n.pending() && !t.stopping() {
-			t.standAlone(n)
+	// A newcomer that has been deleted already goes first, as it may have a copy of its own.
+	for _, deleted := range []bool{true, false} {
+		for paired := true; paired; {
+			paired = t.pairUp(waiting)
+		}
+		for _, n := range waiting {
+			if n.deleted == deleted && n.pending() && !t.stopping() {
+				t.standAlone(n)
+			}
 		}
 	}
 }
