@@ -127,7 +127,7 @@ func (o *outbox) finish() {
 		o.batch.Shared = append(o.batch.Shared[:0], o.headers...)
 	}
 	if n := o.batch.Len(); n > 0 && (len(parts) == 0 || parts[len(parts)-1].end < n) {
-		o.next.parts = append(parts, part{o.file, o.file.epoch, n})
+		o.next.parts = append(o.next.parts, part{o.file, o.file.epoch, n})
 		o.next.weight += fileWeight
 		o.batch.Unrepeatable = o.batch.Unrepeatable || o.file.info.Deleted
 	}

@@ -65,9 +65,9 @@ func TestOrder(t *testing.T) {
 		scenario(t, func(r *rig) {
 			r.cfg.ConsumeOrder = order
 			r.append("sub/x", "not recursive\n")
-			for name, hours := range map[string]time.Duration{"a": 1, "b": 2, "c": 2, "d": 3} {
+			for name, hours := range map[string]int{"a": 1, "b": 2, "c": 2, "d": 3} {
 				r.append(name, name)
-				r.age(name, hours*time.Hour)
+				r.age(name, time.Duration(hours)*time.Hour)
 			}
 			r.start(all)
 			r.expect(strings.Fields(want)...)

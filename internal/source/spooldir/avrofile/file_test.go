@@ -117,26 +117,26 @@ func TestFingerprint(t *testing.T) {
 	}
 }
 
-func container(schema, codec string, count, size int64, records []byte) []byte {
+func container(schema, codec string, size int64, records []byte) []byte {
 	data := []byte(magic + "\x04")
 	for _, text := range []string{"avro.schema", schema, "avro.codec", codec} {
 		data = append(binary.AppendVarint(data, int64(len(text))), text...)
 	}
 	data = append(data, make([]byte, 1+SyncSize)...)
-	return slices.Concat(binary.AppendVarint(binary.AppendVarint(data, count), size), records, make([]byte, SyncSize))
+	return slices.Concat(binary.AppendVarint(binary.AppendVarint(data, 1), size), records, make([]byte, SyncSize))
 }
 
 func TestDamageIsNamed(t *testing.T) {
 	const endless = `{"type":"record","name":"R","fields":[{"name":"a","type":"R"},{"name":"b","type":"R"}]}`
 	for want, file := range map[string][]byte{
 		"does not begin":     []byte("plain text\n"),
-		"larger than":        container(`"int"`, "null", 1, MaxBlock+1, nil),
-		"marker":             container(`"int"`, "null", 1, 1, []byte{2, 2}),
-		`"xz" is not`:        container(`"int"`, "xz", 1, 1, []byte{2}),
-		"holds more than":    container(`"int"`, "snappy", 1, 9, []byte("\xff\xff\xff\x7f\x00abcd")),
-		`"R" is not defined`: container(`"R"`, "null", 1, 1, []byte{2}),
-		"too deeply":         container(strings.Repeat("[", 300)+strings.Repeat("]", 300), "null", 1, 1, []byte{2}),
-		"fit the schema":     container(endless, "null", 1, 1, []byte{2}),
+		"larger than":        container(`"int"`, "null", MaxBlock+1, nil),
+		"marker":             container(`"int"`, "null", 1, []byte{2, 2}),
+		`"xz" is not`:        container(`"int"`, "xz", 1, []byte{2}),
+		"holds more than":    container(`"int"`, "snappy", 9, []byte("\xff\xff\xff\x7f\x00abcd")),
+		`"R" is not defined`: container(`"R"`, "null", 1, []byte{2}),
+		"too deeply":         container(strings.Repeat("[", 300)+strings.Repeat("]", 300), "null", 1, []byte{2}),
+		"fit the schema":     container(endless, "null", 1, []byte{2}),
 	} {
 		if _, err := readAll(file); !errors.Is(err, ErrInvalid) || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -146,7 +146,7 @@ func TestDamageIsNamed(t *testing.T) {
 
 func TestCountlessNullsAreNotWalked(t *testing.T) {
 	record := append(binary.AppendVarint(nil, 1<<60), 0)
-	got, err := readAll(container(`{"type":"array","items":"null"}`, "null", 1, int64(len(record)), record))
+	got, err := readAll(container(`{"type":"array","items":"null"}`, "null", int64(len(record)), record))
 	if err != nil || !bytes.Equal(got[0], record) {
 		t.Fatalf("got %x, %v", got, err)
 	}
