@@ -152,7 +152,7 @@ func (t *Tailer) succeed(n, f *file, end mark) {
 			t.recency.Remove(n.recency)
 		}
 	}
-	if f.series == n.series && (n.live() || f.young() && h.size > f.size) {
+	if f.series == n.series && (n.live() || f.young() && (h.size > f.size || h.gzipSize == 0)) {
 		f.takePlace(n) // n may only share a banner with f, and must not overtake the generations between them
 	}
 	t.forget(n)

@@ -43,6 +43,7 @@ func (f *file) gone() bool {
 // prepare looks at a newcomer and the files that it could be a copy of, and reports whether it can be judged.
 func (t *Tailer) prepare(n *file) bool {
 	if n.size == 0 {
+		n.trial.preexisting = false // nothing in it did
 		delete(t.undecided, n)
 		return false
 	}

@@ -65,6 +65,29 @@ func (t *Tailer) publish() {
 	}
 }
 
+func (t *Tailer) publishSafe() {
+	for f := range t.active {
+		t.settle(f)
+	}
+	t.publish()
+}
+
+// keepSaving goes on from the end of Run to Close, while the last batches become safe.
+func (t *Tailer) keepSaving() {
+	ticker := time.NewTicker(t.PollInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-t.saver.stop:
+			return
+		case <-ticker.C:
+			t.mu.Lock()
+			t.publishSafe()
+			t.mu.Unlock()
+		}
+	}
+}
+
 // saver writes the state, off the data path.
 type saver struct {
 	*Options

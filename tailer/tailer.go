@@ -168,6 +168,7 @@ func (t *Tailer) Run(ctx context.Context, handler Handler) error {
 			poll = true
 		}
 	}
+	t.saver.done.Go(t.keepSaving)
 	t.windDown()
 	return nil
 }
@@ -238,19 +239,15 @@ func (t *Tailer) catchUp() {
 // Close saves what is safe by now, and releases the files and the lock. Run must have
 // returned. If it was never called, the state is left as it was.
 func (t *Tailer) Close() error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.handler == nil {
-		t.closeFiles()
-		return t.saver.store.Abandon()
-	}
-	for f := range t.active {
-		t.settle(f)
-	}
-	t.publish()
-	t.closeFiles()
 	close(t.saver.stop)
 	t.saver.done.Wait()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	defer t.closeFiles()
+	if t.handler == nil {
+		return t.saver.store.Abandon()
+	}
+	t.publishSafe()
 	err := t.saver.store.Close()
 	t.OnSave(err)
 	return err
