@@ -1,8 +1,6 @@
 package tailer
 
 import (
-	"time"
-
 	"flumetail/checkpoint"
 	"flumetail/inode"
 )
@@ -115,8 +113,6 @@ func (t *Tailer) related(n, f *file, exact bool) bool {
 		return false
 	case !exact && n.name == f.name && n.matched && !f.young() && n.size >= f.read: // restored from a backup
 		return true
-	case !exact && truncated && n.size >= markLen:
-		return generation && n.modTime <= f.modTime+int64(time.Second)
 	case !exact:
 		return generation && (n.modTime <= f.modTime || f.loss == nil)
 	case generation:

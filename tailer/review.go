@@ -77,7 +77,13 @@ func (t *Tailer) prepare(n *file) bool {
 	}
 	tr.mirror = slices.ContainsFunc(t.originals(n), func(f *file) bool {
 		t.peek(f)
-		return n.pending() && t.mirrors(n, f)
+		if !n.pending() || !t.mirrors(n, f) {
+			return false
+		}
+		if n.deleted && f.series == n.series && f.counted() && n.gzipSize == 0 {
+			t.forget(n) // all that it held is in the other
+		}
+		return true
 	})
 	return true
 }

@@ -200,6 +200,7 @@ func play(root string, s sequence) error {
 	if text := w.model.missing(); text != "" {
 		w.model.fail("a line was lost", text)
 	}
+	w.log.Info("END", "broken", w.model.verdict())
 	return w.model.verdict()
 }
 
