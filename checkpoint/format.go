@@ -92,13 +92,17 @@ func decodeState(text io.Reader) (head header, records []Record, err error) {
 		if err := decoder.Decode(&r); err != nil {
 			return head, nil, err
 		}
-		if r.Name == "" || min(r.Offset, r.Size, r.Gzip) < 0 || r.Tail.End > r.Offset {
+		if r.convertNames(unescape); !r.valid() {
 			return head, nil, fmt.Errorf("record %d is not valid", r.Key)
 		}
-		r.convertNames(unescape)
 		records = append(records, r)
 	}
 	return head, records, nil
+}
+
+func (r *Record) valid() bool {
+	return r.Name != "" && min(r.Offset, r.Size, r.Gzip) >= 0 && r.Tail.End <= r.Offset &&
+		(r.Role == Followed || r.Role == Newcomer || r.Role == Ignored)
 }
 
 func (r *Record) convertNames(convert func(string) string) {

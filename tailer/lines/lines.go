@@ -119,8 +119,11 @@ func (s *Splitter) cut(data []byte, final bool) (body []byte, used int, continue
 	}
 	switch {
 	case length > s.options.Max && (used > 0 || final || len(data) >= s.Enough()):
-		body, used = s.decoder.piece(data[:length], s.options.Max)
-		return body, used, used < length
+		body, taken := s.decoder.piece(data[:length], s.options.Max)
+		if taken < length {
+			return body, taken, true
+		}
+		return body, max(used, length), false // the last character alone is longer than Max
 	case used == 0 && final:
 		used = len(data)
 	case used == 0:
