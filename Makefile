@@ -45,7 +45,7 @@ WINE_TEST := GOOS=windows GOARCH=amd64 go test -count=1 -exec '$(CURDIR)/interna
 test-windows:
 	internal/testkit/wine/prepare
 	GOOS=windows GOARCH=amd64 go build -o .cache/flumetail.exe ./cmd/flumetail
-	$(WINE_TEST) ./inode/... ./checkpoint/... ./tailer/... ./internal/service ./internal/source/spooldir/...
+	$(WINE_TEST) ./inode/... ./checkpoint/... ./tailer/... ./internal/service ./internal/source/spooldir/... ./internal/source/process
 	FLUMETAIL='Z:$(CURDIR)/.cache/flumetail.exe' $(WINE_TEST) -run 'TestPortable|TestFieldConfigurations/windows_fork' ./internal/e2e
 
 test-deploy:

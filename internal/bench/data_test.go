@@ -167,7 +167,7 @@ func longLine(r *rand.Rand, i int) string {
 }
 
 func gbkLine(r *rand.Rand, i int) string {
-	line := accessLine(r, i)[:110] + strings.Repeat(pick(r, " 用户登录成功", " 订单已经提交", " 库存数量不足", " 支付请求超时"), 6) + " "
+	line := fmt.Sprintf("%.110s", accessLine(r, i)) + strings.Repeat(pick(r, " 用户登录成功", " 订单已经提交", " 库存数量不足", " 支付请求超时"), 6) + " "
 	encoded, _ := simplifiedchinese.GBK.NewEncoder().String(line) // GBK has all of these
 	return encoded
 }

@@ -44,7 +44,7 @@ func (l *link) cut() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.sever()
-	l.intact, l.sever = context.WithCancel(context.Background()) //nolint:fatcontext // each replaces the last
+	l.intact, l.sever = context.WithCancel(context.Background())
 }
 
 func (l *link) join(near net.Conn, to int) {
@@ -67,7 +67,7 @@ func (l *link) forward(to, from net.Conn, closed func()) {
 	for buffer := make([]byte, 32<<10); ; {
 		n, err := from.Read(buffer)
 		l.flow.RLock()
-		l.flow.RUnlock() //nolint:gocritic,staticcheck // only waits out a stall
+		l.flow.RUnlock() //nolint:staticcheck // only waits out a stall
 		if err != nil {
 			return
 		}
