@@ -137,9 +137,7 @@ func (a *agent) run(ctx context.Context) error {
 
 func (a *agent) load() (*config.Config, error) {
 	cfg, warnings, err := config.Load(a.Input)
-	for _, warning := range warnings {
-		logProblem(a.Log, slog.LevelWarn, warning)
-	}
+	logWarnings(a.Log, warnings)
 	return cfg, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 
 	"flumetail/internal/config"
 )
@@ -19,6 +20,21 @@ func LogError(log *slog.Logger, message string, err error) {
 		logProblem(log, slog.LevelError, problem)
 	}
 	log.Error(message, "error", "the configuration is not valid")
+}
+
+// logWarnings gives each likely mistake a record, and all harmless keys one.
+func logWarnings(log *slog.Logger, warnings []config.Problem) {
+	var harmless []string
+	for _, warning := range warnings {
+		if !warning.Harmless {
+			logProblem(log, slog.LevelWarn, warning)
+		} else if warning.Key != "" {
+			harmless = append(harmless, warning.Key)
+		}
+	}
+	if len(harmless) > 0 {
+		log.Info("some tuning keys have no effect here; flumetail check says why", "keys", strings.Join(harmless, " "))
+	}
 }
 
 func logProblem(log *slog.Logger, level slog.Level, p config.Problem) {

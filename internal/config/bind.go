@@ -15,13 +15,13 @@ func (s *section) bind(settings any) {
 		switch {
 		case !k.applies(keys[:i]):
 			name, values := k.condition()
-			reason := "it counts only when " + name + " is " + strings.Join(values, " or ")
+			why := excuse{"it counts only when " + name + " is " + strings.Join(values, " or "), k.tag.Get("tuning") != ""}
 			if k.field.Kind() != reflect.Map {
-				s.inert[k.name] = reason
+				s.inert[k.name] = why
 				continue
 			}
 			for _, key := range s.keys(k.name + ".") {
-				s.inert[key] = reason
+				s.inert[key] = why
 			}
 		case k.field.Kind() == reflect.Map:
 			s.bindMap(k)

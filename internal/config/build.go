@@ -93,6 +93,7 @@ func (s *section) channel() Channel {
 	default:
 		capacity.short = capacity.text
 	}
+	s.overruled(true, needless(noWindow+"; it is only reported in Flume's JSON"), "capacity")
 	if e := s.entries["encryption.activeKey"]; e != nil {
 		s.fail(e, "the spool is not encrypted; remove the encryption keys, and put dataDirs on an encrypted volume")
 	}

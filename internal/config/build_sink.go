@@ -2,6 +2,7 @@ package config
 
 import (
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -51,9 +52,7 @@ func (o *outlet) avro(a *AvroSink) {
 	names := o.names(list)
 	o.known = append(o.known, "hosts.NAME")
 	if len(names) == 0 {
-		for _, key := range []string{"host-selector", "backoff", "maxBackoff"} {
-			o.inert[key] = "it counts only with hosts"
-		}
+		o.ignore(misplaced("it counts only with hosts"), "host-selector backoff maxBackoff")
 	} else {
 		list.short = quoteList(names)
 	}
@@ -73,6 +72,10 @@ func (o *outlet) avro(a *AvroSink) {
 		o.warn(list, "only the first host is used, as in Flume, unless client.type is default_failover or default_loadbalance")
 		names = names[:1]
 	}
+	usesOwn := slices.Contains(names, "h1") && o.at("hosts.h1").written == ""
+	o.overruled(!usesOwn, misplaced("hosts takes its place"), "hostname port")
+	o.overruled(keys.Client == "default_failover", misplaced("it counts only when balancing"), "host-selector backoff maxBackoff")
+	o.overruled(keys.Client != "default_failover" && !keys.Backoff, needless("it counts only when backoff is true"), "maxBackoff")
 	o.sinks = nil
 	o.hosts = *Default[Group]()
 	o.hosts.Name, o.hosts.Processor = o.name+".hosts", Failover

@@ -26,7 +26,7 @@ func (s *section) source() Source {
 		s.spooldir(settings)
 	case *Scribe:
 		if e := s.entries["maxReadBufferBytes"]; e != nil && (trim(e.written) == "0" || strings.HasPrefix(e.written, "-")) {
-			s.inert["maxReadBufferBytes"] = "zero or less means the default"
+			s.inert["maxReadBufferBytes"] = needless("zero or less means the default")
 		}
 		s.bind(settings)
 	case *Syslog:
@@ -49,6 +49,7 @@ func (s *section) source() Source {
 		}
 		l.listener().Bind = s.host(s.at(key), l.listener().Bind)
 	}
+	s.checkEffects(settings)
 	s.what = "the " + name + " source"
 	source.Settings = settings
 	return source
@@ -114,7 +115,7 @@ func (s *section) fileGroups() []FileGroup {
 		if list == nil && s.toml {
 			names = append(names, key[len(prefix):])
 		}
-		s.inert[key] = "its group is not listed in " + s.prefix + "filegroups"
+		s.inert[key] = misplaced("its group is not listed in " + s.prefix + "filegroups")
 	}
 	var groups []FileGroup
 	for _, name := range names {

@@ -16,7 +16,9 @@ func (s *section) serverTLS(t *ServerTLS) {
 	if t.Keystore == "" {
 		s.missing("keystore", "is required when ssl is true")
 	}
+	s.checkTLSEffects(&t.TLS)
 	if !t.ClientAuth {
+		s.overruled(true, misplaced("it counts only when client-auth is true"), "truststore truststore-password")
 		return
 	}
 	s.globalStore("truststore", "trustStore", &t.Truststore, &t.TruststorePassword, &t.TruststoreType)
@@ -29,6 +31,8 @@ func (s *section) clientTLS(t *ClientTLS) {
 	if t.Enabled {
 		s.globalLists(&t.TLS)
 		s.globalStore("truststore", "trustStore", &t.Truststore, &t.TruststorePassword, &t.TruststoreType)
+		s.checkTLSEffects(&t.TLS)
+		s.overruled(t.TrustAllCerts, misplaced("trust-all-certs turns every check off"), "truststore truststore-password verify-hostname")
 	}
 }
 

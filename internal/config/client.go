@@ -28,7 +28,7 @@ func LoadClient(in Input) (*Client, []Problem, error) {
 		client = Client{Sinks: o.sinks, Balance: o.hosts.Processor == LoadBalance}
 	}
 	if len(l.errors) > 0 {
-		return nil, l.warnings.sorted(), l.errors.sorted()
+		return nil, l.allWarnings(), l.errors.sorted()
 	}
-	return &client, l.warnings.sorted(), nil
+	return &client, l.allWarnings(), nil
 }

@@ -72,10 +72,8 @@ type Channel struct {
 	// Durable is set for the types file and SPILLABLEMEMORY.
 	Durable bool
 	// Capacity is only reported; no window grows with it.
-	Capacity int `key:"capacity" default:"100" min:"0"`
-	// KeepAlive is how long Flume waits for room in the channel.
-	KeepAlive     time.Duration `key:"keep-alive" default:"3" unit:"s" min:"0"`
-	SpoolMaxBytes int64         `key:"spoolMaxBytes" default:"1073741824" unit:"bytes" min:"1"`
+	Capacity      int   `key:"capacity" default:"100" min:"0"`
+	SpoolMaxBytes int64 `key:"spoolMaxBytes" default:"1073741824" unit:"bytes" min:"1"`
 	// DataDirs is empty unless it was set.
 	DataDirs []string `key:"dataDirs" split:"," path:"true"`
 }
@@ -101,5 +99,5 @@ type Group struct {
 
 	Policy     Policy        `key:"processor.selector" default:"round_robin" choices:"round_robin random" when:"processor.type=load_balance"`
 	Backoff    bool          `key:"processor.backoff" when:"processor.type=load_balance"`
-	MaxTimeOut time.Duration `key:"processor.selector.maxTimeOut" default:"30000" unit:"ms" min:"0" when:"processor.type=load_balance"`
+	MaxTimeOut time.Duration `key:"processor.selector.maxTimeOut" default:"30000" unit:"ms" min:"0" when:"processor.backoff=true" tuning:"true"`
 }

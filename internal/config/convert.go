@@ -16,7 +16,7 @@ import (
 func Convert(in Input) ([]byte, []Problem, error) {
 	l := newLoader(in, time.Now())
 	text, err := l.convert(readText)
-	return []byte(text), l.warnings.sorted(), err
+	return []byte(text), l.allWarnings(), err
 }
 
 func (l *loader) convert(read func(path string) (string, error)) (string, error) {

@@ -105,6 +105,31 @@ func TestReferenceIsInStepWithTheCode(t *testing.T) {
 	}
 }
 
+func TestReferenceListsEveryTuningKeyWithNoEffect(t *testing.T) {
+	text, err := readText(repository + "/docs/configuration.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, list, _ := strings.Cut(text, "\n## Keys with no effect")
+	list, _, _ = strings.Cut(list, "\n## ")
+	for _, inert := range slices.Concat(inertKeys(sourceTypes()), inertKeys(channelTypes()), inertKeys(sinkTypes())) {
+		for why, keys := range inert {
+			for key := range strings.FieldsSeq(keys) {
+				if why.harmless && !strings.Contains(list, "`"+key+"`") {
+					t.Errorf("%s is not listed", key)
+				}
+			}
+		}
+	}
+}
+
+func inertKeys[T any](types []componentType[T]) (all []excuses) {
+	for _, t := range types {
+		all = append(all, t.inert)
+	}
+	return all
+}
+
 // An example that has no type is a few lines to add to another, and cannot be loaded alone.
 func TestEveryExampleLoads(t *testing.T) {
 	fenced := regexp.MustCompile("(?s)```(?:properties|toml)\r?\n(.*?)```")

@@ -22,8 +22,8 @@ func TestRecursiveAndRenameForks(t *testing.T) {
 	cfg, warnings := mustLoad(t, input(t, taildir, "R.recursiveDirectorySearch = true",
 		"R.yarnApplicationHeader = true", "R.yarnContainerHeader = true", "R.inodeOnly = true"))
 	tail := source[*Taildir](t, cfg)
-	equal(t, tail.Recursive && tail.YarnApplicationHeader && tail.YarnContainerHeader && tail.InodeOnly, true)
-	equal(t, warnings, "")
+	equal(t, tail.Recursive && tail.YarnApplicationHeader && tail.YarnContainerHeader, true)
+	contains(t, warnings, "inodeOnly: has no effect: renamed files are always followed")
 }
 
 func TestBackportWithKeysThatWeLack(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 //	split     how a list is separated: "," or "quoted"; by whitespace otherwise
 //	path      it is made absolute
 //	when      it counts only if an earlier key has one of these values, as in "type=a|b"
+//	tuning    it is harmless to set it when it does not count
 //	lenient   as in Flume, a bad value in a properties file means the default
 //	global    a global SSL setting may stand in for it, so even its default is worth writing
 //	strict    a word other than true and false is an error, and not false as in Flume

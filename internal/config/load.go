@@ -26,6 +26,8 @@ type loader struct {
 	// taken lists the entries that were used, in that order.
 	taken            []*entry
 	errors, warnings Problems
+	// harmless is kept apart, so that it crowds out no warning.
+	harmless Problems
 }
 
 // Load reads and validates a configuration. The error is of type Problems, and
@@ -33,7 +35,7 @@ type loader struct {
 func Load(in Input) (*Config, []Problem, error) {
 	l := newLoader(in, time.Now())
 	cfg, err := l.load(readText)
-	return cfg, l.warnings.sorted(), err
+	return cfg, l.allWarnings(), err
 }
 
 func newLoader(in Input, now time.Time) *loader {
@@ -229,6 +231,13 @@ func (l *loader) warn(e *entry, format string, args ...any) {
 // dead warns of a key that has no effect.
 func (l *loader) dead(e *entry, format string, args ...any) {
 	l.warnings.add(e, true, format, args...)
+}
+
+func (l *loader) allWarnings() Problems {
+	for i := range l.harmless {
+		l.harmless[i].Harmless = true
+	}
+	return slices.Concat(l.warnings, l.harmless).sorted()
 }
 
 // full reports whether searching for more stray keys is pointless.

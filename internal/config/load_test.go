@@ -157,10 +157,10 @@ func TestAllErrorsAtOnceWithFileLineAndKey(t *testing.T) {
 		want []string
 	}{
 		{
-			input(t, seq+"K.port = 45x5\nR.batchSize = 0\nC.capacity = many"),
+			input(t, seq+"K.port = 45x5\nR.totalEvents = -1\nC.capacity = many"),
 			[]string{
 				`:11: a1.sinks.k1.port: "45x5" is not a whole number`,
-				`:12: a1.sources.r1.batchSize: "0" is below the minimum of 1`,
+				`:12: a1.sources.r1.totalEvents: "-1" is below the minimum of 0`,
 				`:13: a1.channels.c1.capacity: "many" is not a whole number`,
 			},
 		},

@@ -25,7 +25,9 @@ type Problem struct {
 	Line int    `json:"line,omitempty"`
 	Key  string `json:"key,omitempty"`
 	// NoEffect marks a warning about a key that changes nothing.
-	NoEffect bool   `json:"noEffect,omitempty"`
+	NoEffect bool `json:"noEffect,omitempty"`
+	// Harmless marks such a key if it suggests no mistake.
+	Harmless bool   `json:"harmless,omitempty"`
 	Message  string `json:"message"`
 }
 

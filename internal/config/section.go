@@ -68,13 +68,13 @@ type section struct {
 	// known lists the keys that were asked for.
 	known []string
 	// inert gives the reasons why keys that exist have no effect here.
-	inert map[string]string
+	inert map[string]excuse
 }
 
 func (s *section) child(prefix, name string) *section {
 	return &section{
 		loader: s.loader, prefix: s.prefix + prefix, name: name, origin: s.origin,
-		entries: map[string]*entry{}, inert: map[string]string{},
+		entries: map[string]*entry{}, inert: map[string]excuse{},
 	}
 }
 
@@ -273,11 +273,11 @@ func (s *section) words(e *entry, split string) []string {
 // finish reports the keys that nothing has asked for.
 func (s *section) finish(what string) {
 	for key, e := range s.entries {
-		reason, inert := s.inert[key]
+		why, inert := s.inert[key]
 		switch {
 		case e.used, e.referenced, s.full():
 		case inert:
-			s.dead(e, "has no effect: %s", reason)
+			s.excuse(e, why)
 		case s.toml:
 			s.fail(e, "is not a key of %s%s", what, s.hint(key))
 		default:

@@ -42,7 +42,7 @@ type AvroSink struct {
 	// ResetConnectionInterval is zero for never.
 	ResetConnectionInterval time.Duration `key:"reset-connection-interval" unit:"s" min:"0" lenient:"true"`
 	Compression             Compression   `key:"compression-type" default:"none" choices:"none deflate" lenient:"true"`
-	CompressionLevel        int           `key:"compression-level" default:"6" min:"0" max:"9" lenient:"true" when:"compression-type=deflate"`
+	CompressionLevel        int           `key:"compression-level" default:"6" min:"0" max:"9" lenient:"true" when:"compression-type=deflate" tuning:"true"`
 	TLS                     ClientTLS
 }
 

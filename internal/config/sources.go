@@ -25,21 +25,16 @@ type Taildir struct {
 	// WindowsFork is set for the Windows fork's type, whose position file has other ids.
 	WindowsFork bool
 
-	PositionFile     string        `key:"positionFile" default:"~/.flume/taildir_position.json" path:"true"`
-	WritePosInterval time.Duration `key:"writePosInterval" default:"3000" unit:"ms" min:"1"`
-	SkipToEnd        bool          `key:"skipToEnd"`
-	IdleTimeout      time.Duration `key:"idleTimeout" default:"120000" unit:"ms" min:"0"`
-	BatchSize        int           `key:"batchSize" default:"100" min:"1"`
-	// MaxBatchCount is unlimited at zero or less.
-	MaxBatchCount         int64         `key:"maxBatchCount"`
-	BackoffSleepIncrement time.Duration `key:"backoffSleepIncrement" default:"1000" unit:"ms" min:"0"`
-	MaxBackoffSleep       time.Duration `key:"maxBackoffSleep" default:"5000" unit:"ms" min:"0"`
-	CachePatternMatching  bool          `key:"cachePatternMatching" default:"true"`
-	Recursive             bool          `key:"recursiveDirectorySearch"`
-	InodeOnly             bool          `key:"inodeOnly"`
+	PositionFile         string        `key:"positionFile" default:"~/.flume/taildir_position.json" path:"true"`
+	WritePosInterval     time.Duration `key:"writePosInterval" default:"3000" unit:"ms" min:"1"`
+	SkipToEnd            bool          `key:"skipToEnd"`
+	IdleTimeout          time.Duration `key:"idleTimeout" default:"120000" unit:"ms" min:"0"`
+	MaxBackoffSleep      time.Duration `key:"maxBackoffSleep" default:"5000" unit:"ms" min:"0"`
+	CachePatternMatching bool          `key:"cachePatternMatching" default:"true"`
+	Recursive            bool          `key:"recursiveDirectorySearch"`
 
 	FileHeader            bool   `key:"fileHeader"`
-	FileHeaderKey         string `key:"fileHeaderKey" default:"file"`
+	FileHeaderKey         string `key:"fileHeaderKey" default:"file" when:"fileHeader=true"`
 	ByteOffsetHeader      bool   `key:"byteOffsetHeader"`
 	YarnApplicationHeader bool   `key:"yarnApplicationHeader"`
 	YarnContainerHeader   bool   `key:"yarnContainerHeader"`
@@ -104,13 +99,11 @@ type Spooldir struct {
 	ConsumeOrder   ConsumeOrder `key:"consumeOrder" default:"oldest" choices:"oldest youngest random"`
 
 	FileHeader        bool   `key:"fileHeader"`
-	FileHeaderKey     string `key:"fileHeaderKey" default:"file"`
+	FileHeaderKey     string `key:"fileHeaderKey" default:"file" when:"fileHeader=true"`
 	BasenameHeader    bool   `key:"basenameHeader"`
-	BasenameHeaderKey string `key:"basenameHeaderKey" default:"basename"`
+	BasenameHeaderKey string `key:"basenameHeaderKey" default:"basename" when:"basenameHeader=true"`
 
-	BatchSize  int           `key:"batchSize" default:"100" min:"1"`
-	PollDelay  time.Duration `key:"pollDelay" default:"500" unit:"ms" min:"1"`
-	MaxBackoff time.Duration `key:"maxBackoff" default:"4000" unit:"ms" min:"0"`
+	PollDelay time.Duration `key:"pollDelay" default:"500" unit:"ms" min:"1"`
 
 	InputCharset      Charset           `key:"inputCharset" default:"UTF-8"`
 	DecodeErrorPolicy DecodeErrorPolicy `key:"decodeErrorPolicy" default:"FAIL" choices:"FAIL REPLACE IGNORE"`
@@ -170,10 +163,8 @@ type Exec struct {
 	Command         string        `key:"command" required:"true"`
 	Shell           string        `key:"shell"`
 	Restart         bool          `key:"restart"`
-	RestartThrottle time.Duration `key:"restartThrottle" default:"10000" unit:"ms" min:"0"`
+	RestartThrottle time.Duration `key:"restartThrottle" default:"10000" unit:"ms" min:"0" when:"restart=true" tuning:"true"`
 	LogStdErr       bool          `key:"logStdErr"`
-	BatchSize       int           `key:"batchSize" default:"20" min:"1"`
-	BatchTimeout    time.Duration `key:"batchTimeout" default:"3000" unit:"ms" min:"1"`
 	Charset         Charset       `key:"charset" default:"UTF-8"`
 }
 
@@ -243,7 +234,6 @@ type IPRule struct {
 
 // Seq counts from zero.
 type Seq struct {
-	BatchSize   int   `key:"batchSize" default:"1" min:"1"`
 	TotalEvents int64 `key:"totalEvents" default:"9223372036854775807" min:"0"`
 }
 

@@ -13,12 +13,13 @@ type componentType[T any] struct {
 	name  string
 	class string // after flumePackage
 	new   func() T
-	// inert maps reasons to the keys, separated by spaces, that have no effect for that reason.
-	inert map[string]string
+	// inert holds the keys that never have an effect.
+	inert excuses
 }
 
 const (
 	noThreads = "flumetail has no thread pools"
+	noBatches = "a sink's batch size alone bounds a batch"
 	noWindow  = "a channel holds only a small window of events"
 	noFiles   = "the spool takes the place of Flume's channel files"
 
@@ -27,28 +28,43 @@ const (
 
 func sourceTypes() []componentType[SourceSettings] {
 	type settings = SourceSettings
-	const useHost = "a syslog source's address is its key host"
+	useHost := misplaced("a syslog source's address is its key host")
 	return []componentType[settings]{
-		{"taildir", "source.taildir.TaildirSource", func() settings { return &Taildir{} }, nil},
-		{"spooldir", "source.SpoolDirectorySource", func() settings { return &Spooldir{} }, map[string]string{"Flume ignores it too": "bufferMaxLines"}},
-		{"exec", "source.ExecSource", func() settings { return &Exec{} }, nil},
-		{"scribe", "source.scribe.ScribeSource", func() settings { return &Scribe{} }, map[string]string{noThreads: "workerThreads"}},
-		{"netcat", "source.NetcatSource", func() settings { return &Netcat{} }, nil},
-		{"syslogtcp", "source.SyslogTcpSource", func() settings { return &Syslog{} }, map[string]string{useHost: "bind"}},
-		{"syslogudp", "source.SyslogUDPSource", func() settings { return &Syslog{UDP: true} }, map[string]string{
-			useHost: "bind", "UDP has no TLS": "ssl", "a datagram is one event, of up to 65536 bytes": "eventSize",
+		{"taildir", "source.taildir.TaildirSource", func() settings { return &Taildir{} }, excuses{
+			needless(noBatches):                           "batchSize",
+			needless("files always take fair turns"):      "maxBatchCount",
+			needless("changes are noticed at once"):       "backoffSleepIncrement",
+			needless("renamed files are always followed"): "inodeOnly",
+		}},
+		{"spooldir", "source.SpoolDirectorySource", func() settings { return &Spooldir{} }, excuses{
+			needless(noBatches): "batchSize bufferMaxLines",
+			needless("reading resumes as soon as there is room"): "maxBackoff",
+		}},
+		{"exec", "source.ExecSource", func() settings { return &Exec{} }, excuses{
+			needless(noBatches):                     "batchSize",
+			needless("lines are sent as they come"): "batchTimeout",
+		}},
+		{"scribe", "source.scribe.ScribeSource", func() settings { return &Scribe{} }, excuses{needless(noThreads): "workerThreads"}},
+		{"netcat", "source.NetcatSource", func() settings { return &Netcat{} }, excuses{misplaced("the limit is max-line-length"): "maxFrameBytes"}},
+		{"syslogtcp", "source.SyslogTcpSource", func() settings { return &Syslog{} }, excuses{useHost: "bind"}},
+		{"syslogudp", "source.SyslogUDPSource", func() settings { return &Syslog{UDP: true} }, excuses{
+			useHost:                             "bind",
+			misplaced("UDP has no TLS"):         "ssl",
+			misplaced("UDP has no connections"): "maxConnections idleTimeout",
+			needless("a datagram is one event, of up to 65536 bytes"): "eventSize maxFrameBytes",
 		}},
 		{"http", "source.http.HTTPSource", func() settings { return &HTTP{} }, nil},
-		{"avro", "source.AvroSource", func() settings { return &AvroSource{} }, map[string]string{noThreads: "threads"}},
-		{"seq", "source.SequenceGeneratorSource", func() settings { return &Seq{} }, nil},
+		{"avro", "source.AvroSource", func() settings { return &AvroSource{} }, excuses{needless(noThreads): "threads"}},
+		{"seq", "source.SequenceGeneratorSource", func() settings { return &Seq{} }, excuses{needless(noBatches): "batchSize"}},
 	}
 }
 
 func channelTypes() []componentType[*Channel] {
-	inert := map[string]string{
-		"a sink's batch size alone bounds a batch": "transactionCapacity",
-		noWindow: "byteCapacity byteCapacityBufferPercentage memoryCapacity overflowCapacity overflowTimeout overflowDeactivationThreshold avgEventSize",
-		noFiles: "checkpointDir checkpointInterval checkpointOnClose useDualCheckpoints backupCheckpointDir compressBackupCheckpoint " +
+	inert := excuses{
+		needless(noBatches): "transactionCapacity",
+		needless("a source waits for room for as long as it takes"): "keep-alive",
+		needless(noWindow): "byteCapacity byteCapacityBufferPercentage memoryCapacity overflowCapacity overflowTimeout overflowDeactivationThreshold avgEventSize",
+		needless(noFiles): "checkpointDir checkpointInterval checkpointOnClose useDualCheckpoints backupCheckpointDir compressBackupCheckpoint " +
 			"maxFileSize minimumRequiredSpace fsyncPerTransaction fsyncInterval use-fast-replay use-log-replay-v1 write-timeout checkpoint-timeout",
 	}
 	durable := func() *Channel { return &Channel{Durable: true} }
@@ -62,8 +78,8 @@ func channelTypes() []componentType[*Channel] {
 func sinkTypes() []componentType[SinkSettings] {
 	type settings = SinkSettings
 	return []componentType[settings]{
-		{"avro", "sink.AvroSink", func() settings { return &AvroSink{} }, map[string]string{
-			noThreads: "maxIoWorkers", "a batch is tried until it is delivered": "max-attempts",
+		{"avro", "sink.AvroSink", func() settings { return &AvroSink{} }, excuses{
+			needless(noThreads): "maxIoWorkers", needless("a batch is tried until it is delivered"): "max-attempts",
 		}},
 		{"file_roll", "sink.RollingFileSink", func() settings { return &FileRoll{} }, nil},
 		{"logger", "sink.LoggerSink", func() settings { return &Logger{} }, nil},
@@ -74,8 +90,8 @@ func sinkTypes() []componentType[SinkSettings] {
 func interceptorTypes() []componentType[InterceptorSettings] {
 	type settings = InterceptorSettings
 	return []componentType[settings]{
-		{"timestamp", "interceptor.TimestampInterceptor$Builder", func() settings { return &Timestamp{} }, map[string]string{
-			"Flume ignores it too; the key is headerName": "header",
+		{"timestamp", "interceptor.TimestampInterceptor$Builder", func() settings { return &Timestamp{} }, excuses{
+			misplaced("Flume ignores it too; the key is headerName"): "header",
 		}},
 		{"host", "interceptor.HostInterceptor$Builder", func() settings { return &Host{} }, nil},
 		{"static", "interceptor.StaticInterceptor$Builder", func() settings { return &Static{} }, nil},
@@ -108,10 +124,8 @@ func newComponent[T any](s *section, types []componentType[T], advice string) (s
 		if !fork && !strings.EqualFold(e.text, t.name) && !strings.EqualFold(e.text, flumePackage+t.class) {
 			continue
 		}
-		for reason, keys := range t.inert {
-			for key := range strings.FieldsSeq(keys) {
-				s.inert[key] = reason
-			}
+		for why, keys := range t.inert {
+			s.ignore(why, keys)
 		}
 		e.short = quote(t.name)
 		return t.new(), t.name, true

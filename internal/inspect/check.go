@@ -34,6 +34,7 @@ type Report struct {
 	Routes     []string     `json:"routes,omitempty"`
 	Sources    []FileReport `json:"sources,omitempty"`
 	Collectors []Collector  `json:"collectors,omitempty"`
+	Harmless   []string     `json:"harmless,omitempty"`
 	NoEffect   []string     `json:"noEffect,omitempty"`
 	Warnings   []string     `json:"warnings,omitempty"`
 	Advice     []string     `json:"advice,omitempty"`
@@ -61,9 +62,12 @@ func Check(ctx context.Context, in config.Input, stateDir string, connect bool) 
 	r := &Report{}
 	cfg, warnings, err := config.Load(in)
 	for _, warning := range warnings {
-		if warning.NoEffect {
+		switch {
+		case warning.Harmless:
+			r.Harmless = append(r.Harmless, warning.String())
+		case warning.NoEffect:
 			r.NoEffect = append(r.NoEffect, warning.String())
-		} else {
+		default:
 			r.Warnings = append(r.Warnings, warning.String())
 		}
 	}
@@ -222,6 +226,7 @@ func (r *Report) WriteText(w io.Writer) error {
 		}
 		p.line("  %s\t%s\t%s", c.Sink, c.Address, result)
 	}
+	p.list("Tuning keys with no effect (harmless)", r.Harmless)
 	p.list("Keys with no effect", r.NoEffect)
 	p.list("Warnings", r.Warnings)
 	p.list("Advice", r.Advice)
