@@ -86,7 +86,7 @@ func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 	if f.loss == nil && !t.look(f) {
 		return m, false
 	}
-	if m.exact = n.size >= max(f.read, f.dataEnd()); !t.related(n, f, m.exact) {
+	if m.exact = n.size >= max(f.read, f.head.End, f.dataEnd()); !t.related(n, f, m.exact) {
 		return m, false
 	}
 	if f.loss == nil {

@@ -51,7 +51,7 @@ func (t *Tailer) silence(f *file) time.Duration {
 func (t *Tailer) flushDue(f *file) flush {
 	silence := t.silence(f)
 	switch {
-	case f.gzipSize > 0, f.deleted && f.aheadOfHeir() && (t.closing || silence >= deletedQuietTime), silence >= t.IdleTimeout:
+	case f.gzipSize > 0, t.writerGone(f) && f.aheadOfHeir(), silence >= t.IdleTimeout:
 		return flushAll
 	case t.Multiline != nil && (f.awaited || silence >= t.Multiline.timeout()):
 		return flushRecord

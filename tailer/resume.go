@@ -78,6 +78,10 @@ func (t *Tailer) restore(r checkpoint.Record) {
 	} else {
 		t.byLead[f.lead] = f
 	}
+	if f.flume == "" && f.id == (inode.ID{}) { // it had gone already
+		t.bind(f, f.id, "")
+		t.lose(f, false)
+	}
 }
 
 func (t *Tailer) respell(dir, name string) (*folder, int, bool) {

@@ -41,7 +41,6 @@ func (t *Tailer) scan(d *folder) {
 	}
 	t.report(d, l.problems)
 	t.dropSeries(d)
-	t.foldersGone = t.foldersGone || !d.info.Dir
 
 	// At most a twentieth of the time goes into scans that have a cause, and next to none into the others.
 	const negligible = 2 * time.Millisecond
@@ -96,8 +95,9 @@ func (t *Tailer) claim(d *folder, e *entry) bool {
 		return false
 	}
 	moved := f.path != e.path
-	if moved && f.handle == nil && f.head.Len == 0 && f.read == 0 {
-		return false // nothing tells it from another file that has got its id
+	if moved && f.handle == nil && f.idMayMislead(e.info) {
+		t.lose(f, false)
+		return false
 	}
 	if moved || f.matched != e.matched || e.matched && f.name != e.name || f.loss != nil {
 		if f.role == checkpoint.Ignored && e.matched && !f.matched && f.gzipSize == 0 {
@@ -105,7 +105,7 @@ func (t *Tailer) claim(d *folder, e *entry) bool {
 			return false
 		}
 		t.follow(f, e.path)
-		if e.matched {
+		if e.matched && f.loss == nil {
 			t.rename(f, e.name, e.group, d)
 		}
 	} else if f.heir == nil && (!f.unchanged(e.info) || f.moved || t.wantsHandle(f)) {
@@ -115,8 +115,14 @@ func (t *Tailer) claim(d *folder, e *entry) bool {
 		f.matched = false
 		return false
 	}
-	f.sighted = t.scans
+	f.sighted, t.byPath[f.path] = t.scans, f
 	return true
+}
+
+// idMayMislead reports whether too little is known of a closed file to tell it from
+// another that has got its id. If it is the same after all, it is found as its own copy.
+func (f *file) idMayMislead(info inode.Info) bool {
+	return f.head.Len == 0 && f.read == 0 || f.head.Len > 0 && f.young() && !f.unchanged(info)
 }
 
 func (t *Tailer) isElsewhere(f *file, e *entry) bool {

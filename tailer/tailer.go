@@ -55,7 +55,6 @@ type Tailer struct {
 	scans                 uint64
 	folderRotas           [2]rota
 	anySilent             bool
-	foldersGone           bool
 
 	// Files.
 	files                   []*file
@@ -63,7 +62,7 @@ type Tailer struct {
 	byID                    map[inode.ID]*file
 	byName, byPath, byFlume map[string]*file
 	byLead                  map[mark]*file
-	active                  map[*file]struct{} // open, behind, failing or lost: tended at each poll
+	active                  map[*file]struct{} // behind, failing or on their way out: tended at each poll
 	undecided, unsaved      map[*file]struct{}
 	touched                 []*file
 	forgotten               []uint64
@@ -209,9 +208,8 @@ func (t *Tailer) poll() {
 	for f := range t.active {
 		t.tend(f)
 	}
-	if t.foldersGone {
-		t.dropFolders()
-	}
+	t.closeIdle()
+	t.dropFolders()
 	if cap(t.readBuffer) > 4*readSize { // for a long line that has passed
 		t.readBuffer, t.joiner = nil, joiner{}
 	}

@@ -44,7 +44,7 @@ func (t *Tailer) windDown() {
 // findDoomed notices last-moment deletions, and has what they leave behind treated as urgent.
 func (t *Tailer) findDoomed() {
 	t.readInbox()
-	for f := range t.active {
+	for _, f := range slices.Clone(t.files) {
 		if f.handle != nil {
 			t.peek(f)
 		}

@@ -11,8 +11,6 @@ import (
 const (
 	// Close ends its stages at these times, which leaves a second for the spool.
 	drainTime, callTime = 2 * time.Second, 4 * time.Second
-	// unreachableCallTime is all that it waits for a call to a sink that was unreachable.
-	unreachableCallTime = 250 * time.Millisecond
 )
 
 // Drain waits until the windows and spools are empty. It does not wait for
@@ -45,10 +43,7 @@ func (r *Router) Close(ctx context.Context) error {
 	waitUntil(start.Add(drainTime), func(c *channel) bool { return !c.worthDraining() || c.down(time.Now()) })
 
 	r.phase = stopping
-	waitUntil(time.Now().Add(unreachableCallTime), func(c *channel) bool { return c.calls == 0 })
-	waitUntil(start.Add(callTime), func(c *channel) bool {
-		return !slices.ContainsFunc(c.members, func(m *member) bool { return m.calls > 0 && !m.unreachable })
-	})
+	waitUntil(start.Add(callTime), func(c *channel) bool { return c.calls == 0 })
 
 	r.phase = spooling
 	for _, c := range r.channels {
