@@ -45,14 +45,24 @@ func Install(name string, args []string) error {
 	_ = eventlog.Remove(name) // left by a service that was deleted by hand
 	err = errors.Join(
 		saveConsole(name),
-		service.SetRecoveryActions([]mgr.RecoveryAction{{Type: mgr.ServiceRestart, Delay: restartDelay}}, 0),
-		service.SetRecoveryActionsOnNonCrashFailures(true),
+		restartOnFailure(service),
 		eventlog.InstallAsEventCreate(name, eventlog.Info|eventlog.Warning|eventlog.Error),
 	)
 	if err != nil {
 		return fmt.Errorf("cannot set up service %q: %w", name, errors.Join(err, service.Delete()))
 	}
 	return nil
+}
+
+func restartOnFailure(service *mgr.Service) error {
+	if err := service.SetRecoveryActions([]mgr.RecoveryAction{{Type: mgr.ServiceRestart, Delay: restartDelay}}, 0); err != nil {
+		return err
+	}
+	err := service.SetRecoveryActionsOnNonCrashFailures(true)
+	if errors.Is(err, windows.ERROR_INVALID_LEVEL) {
+		return nil // Wine's service manager has no such setting
+	}
+	return err
 }
 
 // Uninstall stops a service and removes it. Its configuration and state stay.
