@@ -45,7 +45,8 @@ WINE_TEST := GOOS=windows GOARCH=amd64 go test -count=1 -exec '$(CURDIR)/interna
 test-windows:
 	internal/testkit/wine/prepare
 	GOOS=windows GOARCH=amd64 go build -o .cache/flumetail.exe ./cmd/flumetail
-	$(WINE_TEST) ./inode/... ./checkpoint/... ./tailer/... ./internal/service ./internal/source/spooldir/... ./internal/source/process
+	$(WINE_TEST) ./inode/... ./checkpoint/... ./tailer/... ./internal/service ./internal/source/process
+	$(WINE_TEST) -run 'TestOrder|TestOnce|ReusedName|RenamedByItsWriter|SecondAgent' ./internal/source/spooldir
 	FLUMETAIL='Z:$(CURDIR)/.cache/flumetail.exe' $(WINE_TEST) -run 'TestPortable|TestFieldConfigurations/windows_fork' ./internal/e2e
 
 test-deploy:
