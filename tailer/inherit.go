@@ -111,6 +111,8 @@ func (t *Tailer) related(n, f *file, exact bool) bool {
 	switch {
 	case truncated && n.id == f.id && n.gzipSize == 0:
 		return false
+	case exact && n.id == f.id && f.series == n.series && !n.live():
+		return true
 	case !exact && n.name == f.name && n.matched && !f.young() && n.size >= f.read: // restored from a backup
 		return true
 	case !exact:
