@@ -170,6 +170,9 @@ func (o *Options) finish(stray []string) error {
 		}
 		o.Warnings = append(o.Warnings, warning)
 	}
+	if o.WebConfigFile != "" && o.WebListenAddress == "" {
+		o.Warnings = append(o.Warnings, "--web.config.file has no effect without --web.listen-address")
+	}
 	if len(o.Files) == 0 {
 		return errors.New(strings.Join(append([]string{"no configuration file given; use -f FILE"}, o.Warnings...), "\n"))
 	}

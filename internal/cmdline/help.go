@@ -38,7 +38,7 @@ agent:
 check:
       --connect   Shake hands with each collector; no event is sent
 
-status:
+check, status:
       --json      Print JSON
 
 flume-ng's Windows spellings (-conf, -conf-file, -name, -property "a=b;c=d") work too.

@@ -24,6 +24,8 @@ func (s *section) source() Source {
 		s.taildir(settings)
 	case *Spooldir:
 		s.spooldir(settings)
+	case *Exec:
+		s.exec(settings)
 	case *Scribe:
 		if e := s.entries["maxReadBufferBytes"]; e != nil && (trim(e.written) == "0" || strings.HasPrefix(e.written, "-")) {
 			s.inert["maxReadBufferBytes"] = needless("zero or less means the default")
@@ -191,6 +193,16 @@ func (s *section) spooldir(d *Spooldir) {
 		d.TrackerDir = s.cleanPath(s.at("trackerDir"), d.TrackerDir)
 	} else {
 		d.TrackerDir = filepath.Join(d.Dir, d.TrackerDir)
+	}
+}
+
+func (s *section) exec(e *Exec) {
+	s.bind(e)
+	forShell := func(word string) bool {
+		return slices.Contains([]string{"|", "||", "&&", ">", ">>", "2>&1"}, word) || strings.IndexAny(word, `"'`) == 0
+	}
+	if e.Shell == "" && slices.ContainsFunc(strings.Fields(e.Command), forShell) {
+		s.warn(s.at("command"), "without a shell, pipes, redirections and quotes are plain arguments, as in Flume; set shell to /bin/sh -c")
 	}
 }
 

@@ -38,6 +38,19 @@ func Load(in Input) (*Config, []Problem, error) {
 	return cfg, l.allWarnings(), err
 }
 
+// AgentName returns the agent that Load would choose, even if its keys are not valid, or "".
+func AgentName(in Input) string {
+	l := newLoader(in, time.Now())
+	if l.readFiles(readText); len(in.Files) == 0 {
+		return in.Agent
+	}
+	l.errors = nil
+	if agent, ok := l.chooseAgent(); ok {
+		return agent
+	}
+	return in.Agent
+}
+
 func newLoader(in Input, now time.Time) *loader {
 	return &loader{in: in, subs: substituter{in: in, keys: map[string]*entry{}, filters: map[string]bool{}, now: now}}
 }

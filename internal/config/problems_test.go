@@ -116,6 +116,7 @@ func TestWarnings(t *testing.T) {
 		{taildir + "R.filegroups.f2 = x", "its group is not listed"},
 		{taildir + "R.headers.f2.a = b", "no file group named f2"},
 		{taildir + "R.positionFile = pos.json # here", "part of the path"},
+		{base + "R.type = exec\nR.command = tail -F a.log | grep x", "set shell to"},
 		{hostTOML + "maxIoWorkers = 2", "has no effect"},
 	} {
 		t.Run(c[1], func(t *testing.T) {

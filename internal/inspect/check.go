@@ -132,17 +132,6 @@ func (r *Report) checkSource(home route.Home, cfg *config.Config, s config.Sourc
 	}
 }
 
-func unmatched(g config.FileGroup) string {
-	if g.Dir == "" {
-		return "no file matches " + strings.Join(g.Paths, " or ") + " now"
-	}
-	text := fmt.Sprintf("group %s has no file now: ", g.Name)
-	if _, err := os.Stat(g.Dir); err != nil && !strings.ContainsAny(g.Dir, "*?[{") {
-		return text + err.Error()
-	}
-	return text + fmt.Sprintf("no whole name in %s matches the regex %s, or another group has the file", g.Dir, g.NamePattern)
-}
-
 func (r *Report) adviseOnTail(home route.Home, name string, tail tailCommand) {
 	if !tail.follows {
 		return

@@ -1,15 +1,16 @@
 package inspect
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
+	"os"
+	"path"
+	"regexp"
+	"strings"
 
 	"flumetail/internal/config"
 	"flumetail/internal/route"
 	"flumetail/internal/source"
 	"flumetail/internal/source/spooldir"
-	"flumetail/internal/spool"
 	"flumetail/internal/statedir"
 )
 
@@ -19,63 +20,37 @@ func readFiles(home route.Home, cfg *config.Config, s config.Source) (files []so
 	env := statedir.SourceEnv(home, cfg, s.Name)
 	switch settings := s.Settings.(type) {
 	case *config.Taildir:
-		return source.InspectTaildir(settings, env)
+		if files, note, err = source.InspectTaildir(settings, env); err != nil {
+			err = fmt.Errorf("positionFile: %w", err)
+		}
 	case *config.Spooldir:
-		files, err = spooldir.Inspect(settings, env)
+		if files, err = spooldir.Inspect(settings, env); err != nil {
+			err = fmt.Errorf("spoolDir: %w", err)
+		}
 	}
 	return files, note, err
 }
 
-// FindStatus asks the running agent, or else reads the state files of the stopped one.
-func FindStatus(in config.Input, stateDir string) (*Status, error) {
-	// A running agent can answer although its configuration is now broken.
-	cfg, _, loadErr := config.Load(in)
-	if loadErr == nil {
-		in.Agent = cfg.Agent
-	}
-	if loadErr != nil && in.Agent == "" {
-		loadErr = fmt.Errorf("%w\nif the agent is running with an earlier version of the file, name it with -n", loadErr)
-	}
-	in.Agent = cmp.Or(in.Agent, config.DefaultAgent)
-	home, err := statedir.Locate(in, stateDir)
-	if err != nil {
-		return nil, err
-	}
-	if status, err := Ask(home); !errors.Is(err, ErrNotRunning) {
-		return status, err
-	}
-	if loadErr != nil {
-		return nil, loadErr
-	}
-	return stoppedStatus(home, cfg), nil
-}
-
-func stoppedStatus(home route.Home, cfg *config.Config) *Status {
-	status := &Status{Agent: home.Agent, Config: home.ConfigPath, StateDir: home.StateDir, Channels: spools(home, cfg)}
-	for _, s := range cfg.Sources {
-		entry := SourceStatus{Name: s.Name, Type: s.Settings.Type(), State: "stopped"}
-		files, _, err := readFiles(home, cfg, s)
-		if err != nil {
-			entry.Problem = err.Error()
+// unmatched says why a group may have no file.
+func unmatched(g config.FileGroup) string {
+	if g.Dir == "" {
+		text := "no file matches " + strings.Join(g.Paths, " or ") + " now"
+		for _, glob := range g.Paths {
+			if info, err := os.Stat(glob); err == nil && info.IsDir() {
+				return text + "; for the files in a folder, write " + glob + "/*"
+			} else if strings.HasPrefix(path.Base(glob), ".*") {
+				return text + "; paths takes globs such as *.log, not regexes"
+			}
 		}
-		entry.SetFiles(files)
-		status.Sources = append(status.Sources, entry)
+		return text
 	}
-	for _, k := range cfg.Sinks {
-		status.Sinks = append(status.Sinks, SinkStatus{Name: k.Name, Target: Target(k.Settings), State: "stopped"})
+	text := fmt.Sprintf("group %s has no file now: ", g.Name)
+	if _, err := os.Stat(g.Dir); err != nil && !strings.ContainsAny(g.Dir, "*?[{") {
+		return text + err.Error()
 	}
-	return status
-}
-
-func spools(home route.Home, cfg *config.Config) (channels []ChannelStatus) {
-	dirs := route.SpoolDirs(cfg, home.StateDir)
-	for _, c := range cfg.Channels {
-		size, err := spool.Inspect(dirs[c.Name])
-		entry := ChannelStatus{Name: c.Name, SpoolDir: dirs[c.Name], SpoolEvents: size.Events, SpoolBytes: size.Bytes}
-		if err != nil {
-			entry.Problem = err.Error()
-		}
-		channels = append(channels, entry)
+	text += fmt.Sprintf("no whole name in %s matches the regex %s, or another group has the file", g.Dir, g.NamePattern)
+	if regexp.MustCompile(`(^|[^\\])[\w-]\*`).MatchString(string(g.NamePattern)) {
+		text += "; in a regex, any text is .* and not *"
 	}
-	return channels
+	return text
 }
