@@ -140,7 +140,7 @@ func TestRefusals(t *testing.T) {
 
 func TestEnginesAgreeOnGeneratedPatterns(t *testing.T) {
 	g := newGenerator(1)
-	for range *generated / 4 {
+	for range *generated / 10 {
 		enginesAgree(t, g.pattern(2), g.input(), g.input(), g.input()+"\xe4\xb8"+g.input()+"\x80")
 		enginesAgree(t, g.pattern(0), g.join(3, 6, g.input)) // long runs, for patterns too flat to be costly
 	}

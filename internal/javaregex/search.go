@@ -13,7 +13,7 @@ const (
 	baseBudget    = 4096
 	budgetPerByte = 64
 	// Where Go's regexp cannot take over, regexp2 would do the same work more slowly.
-	lastResortBudget = 1 << 24
+	lastResortBudget = 1 << 22
 )
 
 // goal is what a search has to tell about a match.
