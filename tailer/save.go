@@ -15,7 +15,7 @@ func (t *Tailer) record(f *file) checkpoint.Record {
 		Offset: f.safe, Size: f.dataEnd(), Gzip: f.gzipSize, ModTime: f.modTime,
 		Lead: f.lead, Head: f.head, Tail: f.safeTail,
 	}
-	if t.byID[f.id] == f {
+	if t.byID[f.id] == f && (!f.deleted || f.heir != nil) { // a deleted file's id will be another's
 		r.ID = f.id
 	}
 	if f.path != f.name {
