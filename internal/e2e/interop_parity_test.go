@@ -85,6 +85,7 @@ func sameRouting(first, second int, selector ...string) func(*testing.T, flume.V
 			Drive:  func(*Host) { others[len(others)-1].AwaitCount(second) },
 			Events: first,
 		})
-		flume.SameEvents(t, others[1].Events(), others[0].Events())
+		// Flume puts a batch's optional events behind its required ones; flumetail keeps the file's order.
+		flume.SameEvents(t, flume.ByBody(others[1].Events()), flume.ByBody(others[0].Events()))
 	}
 }

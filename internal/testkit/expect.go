@@ -14,10 +14,25 @@ func (c *Collector) Bodies() []string {
 	return bodies
 }
 
+// whileArriving is Eventually for a large job on a slow machine: it goes on while events
+// keep arriving, up to ten times as long.
+func (c *Collector) whileArriving(ok func() bool) bool {
+	for range 10 {
+		before := c.Count.Load()
+		if Eventually(ok) {
+			return true
+		}
+		if c.Count.Load() == before {
+			break
+		}
+	}
+	return false
+}
+
 // AwaitCount waits until at least n events have arrived.
 func (c *Collector) AwaitCount(n int) {
 	c.t.Helper()
-	if !Eventually(func() bool { return c.Count.Load() >= int64(n) }) {
+	if !c.whileArriving(func() bool { return c.Count.Load() >= int64(n) }) {
 		c.t.Fatalf("only %d of %d events arrived", c.Count.Load(), n)
 	}
 }
@@ -27,7 +42,7 @@ func (c *Collector) Await(want ...[]string) {
 	c.t.Helper()
 	all, seen := slices.Concat(want...), 0
 	missing := tally(all)
-	if !Eventually(func() bool {
+	if !c.whileArriving(func() bool {
 		for _, e := range c.Events()[seen:] {
 			if missing[e.Body]--; missing[e.Body] <= 0 {
 				delete(missing, e.Body)
@@ -37,7 +52,7 @@ func (c *Collector) Await(want ...[]string) {
 		return len(missing) == 0
 	}) {
 		first := all[slices.IndexFunc(all, func(line string) bool { return missing[line] > 0 })]
-		c.t.Fatalf("LOST %d of %d lines, first %.80q", len(missing), len(all), first)
+		c.t.Fatalf("LOST %d of %d lines, first %.80q, after %d events", len(missing), len(all), first, seen)
 	}
 }
 

@@ -75,7 +75,12 @@ func (s Scenario) run(h *testkit.Host) []testkit.Event {
 		}
 	}
 	if s.Unordered {
-		slices.SortStableFunc(events, func(a, b testkit.Event) int { return strings.Compare(a.Body, b.Body) })
+		return ByBody(events)
 	}
 	return events
+}
+
+// ByBody returns the events sorted by body.
+func ByBody(events []testkit.Event) []testkit.Event {
+	return slices.SortedStableFunc(slices.Values(events), func(a, b testkit.Event) int { return strings.Compare(a.Body, b.Body) })
 }
