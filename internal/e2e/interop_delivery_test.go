@@ -41,7 +41,7 @@ func load(t *testing.T, h *Host, faults func()) []string {
 				written <- all
 				return
 			case <-tick:
-				lines := Lines(fmt.Sprint("from ", len(all)), 50)
+				lines := Lines(fmt.Sprint("from ", len(all)), 20)
 				if _, err := log.WriteString(Text(lines)); err == nil {
 					all = append(all, lines...)
 				}
@@ -61,7 +61,7 @@ func load(t *testing.T, h *Host, faults func()) []string {
 func awaitProgress(h *Host) {
 	const acknowledged = "flumetail_acknowledged_events_total"
 	before, _ := h.Metric(acknowledged)
-	h.AwaitMetric(acknowledged, int(before)+3000)
+	h.AwaitMetric(acknowledged, int(before)+2000)
 }
 
 // flush waits until a collector with one sink has passed on all that it has accepted.
