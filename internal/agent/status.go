@@ -42,6 +42,7 @@ func (r *runner) status(name string) inspect.SourceStatus {
 	status := inspect.SourceStatus{
 		Name: name, Type: r.settings.Type(), State: "running",
 		EventsRead: m.EventsRead.Load(), EventsSafe: m.EventsSafe.Load(), LostBytes: m.LostBytes.Load(),
+		Failures: m.Failures.Counts(),
 	}
 	if files, ok := r.source.(source.FileSource); ok {
 		status.SetFiles(files.Files())

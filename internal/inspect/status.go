@@ -4,6 +4,8 @@ package inspect
 import (
 	"cmp"
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"flumetail/internal/source"
@@ -43,6 +45,8 @@ type SourceStatus struct {
 	LostBytes    int64         `json:"lostBytes"`
 	BacklogBytes int64         `json:"backlogBytes"`
 	Files        []source.File `json:"files,omitempty"`
+	// Failures counts failed reads and refused requests, by reason.
+	Failures map[string]int64 `json:"failures,omitempty"`
 	// Problem is what needs an operator's attention.
 	Problem string `json:"problem,omitempty"`
 }
@@ -122,6 +126,9 @@ func (s *Status) problems() (problems []string) {
 	for _, src := range s.Sources {
 		if src.Problem != "" {
 			problems = append(problems, "source "+src.Name+": "+src.Problem)
+		}
+		for _, reason := range slices.Sorted(maps.Keys(src.Failures)) {
+			problems = append(problems, "source "+src.Name+": "+count(src.Failures[reason], "failure")+" ("+reason+") since the start; the agent's log says why")
 		}
 		if src.LostBytes > 0 {
 			problems = append(problems, "source "+src.Name+": "+Size(src.LostBytes)+" lost; the agent's log names the files")

@@ -72,3 +72,11 @@ func TestAskFindsTheAgentThatServes(t *testing.T) {
 	stop()
 	wantRunning(home, false)
 }
+
+func TestStatusShowsASourcesFailures(t *testing.T) {
+	status := Status{Process: &Process{}, Sources: []SourceStatus{{Name: "r1", Failures: map[string]int64{"read": 2}}}}
+	var text strings.Builder
+	if err := status.WriteText(&text); err != nil || !strings.Contains(text.String(), "source r1: 2 failures (read) since the start") {
+		t.Errorf("got %q, %v", text.String(), err)
+	}
+}
