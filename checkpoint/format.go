@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -27,11 +28,29 @@ var ErrTooNew = errors.New("written by a later release of flumetail")
 
 // Files returns every path that a Store for this position file writes.
 func Files(positionFile string) []string {
+	positionFile = followLinks(positionFile)
 	paths := []string{positionFile + lockSuffix}
 	for _, suffix := range []string{"", stateSuffix, recentSuffix} {
 		paths = append(paths, positionFile+suffix, positionFile+suffix+".tmp")
 	}
 	return paths
+}
+
+// followLinks returns where a position file really is or will be. Flume writes
+// through a link, which may lead to the only volume that lasts.
+func followLinks(path string) string {
+	const most = 40
+	for range most {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && !filepath.IsAbs(target) {
+			target = filepath.Join(dir, target)
+		}
+		path = target
+	}
+	return path
 }
 
 type header struct {

@@ -40,6 +40,7 @@ type State struct {
 
 // Load reads the state that goes with a position file. It changes nothing and takes no lock.
 func Load(positionFile string) (State, error) {
+	positionFile = followLinks(positionFile)
 	head, records, errState := loadOwn(positionFile)
 	hasState := errState == nil
 	if errors.Is(errState, fs.ErrNotExist) {

@@ -34,6 +34,7 @@ type Store struct {
 // store starts empty: it holds what the caller passes to Update, with the names
 // of the file groups that it follows.
 func Open(positionFile string, groups []string) (*Store, State, error) {
+	positionFile = followLinks(positionFile)
 	unlock, err := Lock(positionFile + lockSuffix)
 	if err != nil {
 		return nil, State{}, err
