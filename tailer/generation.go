@@ -81,5 +81,10 @@ func compareSuffixes(a, b string) int {
 		}
 		break
 	}
-	return cmp.Compare(a, b)
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	number := func(s string) int { return len(s) - len(strings.TrimLeft(s, digits)) } // a counter after a date: 9 before 10
+	return cmp.Or(cmp.Compare(number(a[same:]), number(b[same:])), cmp.Compare(a, b))
 }

@@ -27,6 +27,9 @@ func (t *Tailer) open(f *file) error {
 	if f.handle != nil {
 		if f.recency != nil {
 			t.recency.MoveToFront(f.recency)
+		} else if f.path != "" && f.heir == nil { // found again, so it may be closed again
+			t.evict()
+			f.recency = t.recency.PushFront(f)
 		}
 		return nil
 	}

@@ -156,7 +156,7 @@ func (t *Tailer) mourn(f *file) {
 	if age >= report && !f.loss.reported {
 		f.loss.reported = true
 		t.reportLoss(f, f.read, f.dataEnd())
-		f.size = f.read
+		f.size, f.seen = f.read, mark{}
 		t.touch(f)
 	}
 	if age >= keep && len(f.flights) == 0 {

@@ -109,13 +109,11 @@ func reach(globs, names []string) (in, below bool) {
 		return false, false
 	}
 	if in, below = reach(globs[1:], names); visible {
-		deeperIn, _ := reach(globs, names[1:])
-		return in || deeperIn, !slices.ContainsFunc(names, hidden) || below
+		deeperIn, deeperBelow := reach(globs, names[1:])
+		return in || deeperIn, below || deeperBelow
 	}
 	return in, below
 }
-
-func hidden(name string) bool { return strings.HasPrefix(name, ".") }
 
 // join is filepath.Join without the cleaning: Flume's headers and position file keep a "." in a path.
 func join(dir, name string) string {

@@ -95,7 +95,7 @@ func (t *Tailer) claim(d *folder, e *entry) bool {
 		return false
 	}
 	moved := f.path != e.path
-	if moved && f.handle == nil && f.idMayMislead(e.info) {
+	if f.handle == nil && f.idMayMislead(e.info, moved) {
 		t.lose(f, false)
 		return false
 	}
@@ -121,8 +121,11 @@ func (t *Tailer) claim(d *folder, e *entry) bool {
 
 // idMayMislead reports whether too little is known of a closed file to tell it from
 // another that has got its id. If it is the same after all, it is found as its own copy.
-func (f *file) idMayMislead(info inode.Info) bool {
-	return f.head.Len == 0 && f.read == 0 || f.head.Len > 0 && f.young() && !f.unchanged(info)
+func (f *file) idMayMislead(info inode.Info, moved bool) bool {
+	if f.head.Len == 0 {
+		return moved && f.read == 0
+	}
+	return f.role == checkpoint.Followed && f.young() && !f.unchanged(info) && (moved || !f.live())
 }
 
 func (t *Tailer) isElsewhere(f *file, e *entry) bool {
