@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -15,20 +17,20 @@ import (
 // position is an entry of Flume's position file. One more key would stop Flume from starting.
 type position struct {
 	Inode json.Number `json:"inode"`
-	Pos   *int64      `json:"pos"`
+	Pos   json.Number `json:"pos"`
 	File  string      `json:"file"`
 }
 
 // position returns the record's entry, if Flume would have one.
 func (r *Record) position() (position, bool) {
-	pos := &r.Offset
+	pos := r.Offset
 	if r.Gzip > 0 { // Flume counts compressed bytes
-		pos = new(int64)
+		pos = 0
 		if r.Role == Ignored || r.Role == Followed && r.Offset >= r.Size {
-			pos = &r.Gzip
+			pos = r.Gzip
 		}
 	}
-	return position{Inode: json.Number(cmp.Or(r.Inode, r.ID.Flume())), Pos: pos, File: r.Name}, r.Matched
+	return position{Inode: json.Number(cmp.Or(r.Inode, r.ID.Flume())), Pos: json.Number(strconv.FormatInt(pos, 10)), File: r.Name}, r.Matched
 }
 
 func encodePositions(records []*Record) ([]byte, error) {
@@ -53,12 +55,24 @@ func decodePositions(data []byte) ([]position, error) {
 	if positions == nil {
 		return nil, errors.New("it is not a list")
 	}
-	for i, p := range positions {
-		if p.Inode == "" || p.File == "" || p.Pos == nil || *p.Pos < 0 {
+	for i := range positions {
+		p := &positions[i]
+		if p.Inode, p.Pos = whole(p.Inode), whole(p.Pos); p.Inode == "" || p.File == "" || p.offset() < 0 {
 			return nil, fmt.Errorf("entry %d needs an inode, a file and a pos of at least 0", i+1)
 		}
 	}
 	return positions, nil
+}
+
+// whole drops the ".0" that a script may add, and that Flume accepts.
+func whole(n json.Number) json.Number { return json.Number(strings.TrimSuffix(n.String(), ".0")) }
+
+// offset returns Pos, or -1 if that is no whole number.
+func (p position) offset() int64 {
+	if pos, err := p.Pos.Int64(); err == nil {
+		return pos
+	}
+	return -1
 }
 
 func checksum(export []byte) string {

@@ -119,7 +119,7 @@ func takeOver(positions []position, own []Record, written time.Time) []Record {
 		ours, _ := r.position()
 		name := ours.Inode.String() + ours.File
 		theirs, listed := entries[name]
-		if !listed && !r.Matched || listed && *theirs.Pos == *ours.Pos {
+		if !listed && !r.Matched || listed && theirs.Pos == ours.Pos {
 			records = append(records, r)
 			delete(entries, name)
 		}
@@ -129,7 +129,7 @@ func takeOver(positions []position, own []Record, written time.Time) []Record {
 			key++
 			records = append(records, Record{
 				Key: key, Inode: p.Inode.String(), Name: p.File, Matched: true,
-				Offset: *p.Pos, Size: *p.Pos, ModTime: written.UnixNano(),
+				Offset: p.offset(), Size: p.offset(), ModTime: written.UnixNano(),
 			})
 		}
 	}

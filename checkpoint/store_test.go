@@ -75,6 +75,7 @@ func TestStart(t *testing.T) {
 		"edited":                   {entry(5), keep, Imported, "[5]", false},
 		"edited, BOM and CRLF":     {"\ufeff" + entry(5) + "\r\n", keep, Imported, "[5]", false},
 		"edited, UTF-16":           {utf16, keep, Imported, "[5]", false},
+		"edited by a script":       {`[{"inode":1.0,"pos":"5","file":"/1.log"}]`, keep, Imported, "[5]", false},
 		"emptied list":             {"[]", keep, Imported, "[]", false},
 		"exported and gone":        {remove, keep, Fresh, "[]", false},
 		"empty":                    {"", keep, Own, "[30]", true},
