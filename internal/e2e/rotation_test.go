@@ -158,7 +158,10 @@ func TestPortableRotation(t *testing.T) {
 	write("before a deletion")
 	h.Collector.Await(want...)
 	h.Remove("a.log")
-	h.WaitFor("the deleted file's name to be free", func() bool { return os.WriteFile(h.Path("a.log"), nil, 0o644) == nil })
+	h.WaitFor("the deleted file's name to be free", func() bool {
+		// Until the agent closes it, Wine reopens a deleted file, and old Windows refuses its name.
+		return !Exists(h.Path("a.log")) && os.WriteFile(h.Path("a.log"), nil, 0o644) == nil
+	})
 	write("before a kill")
 	awaitPosition(h, len(h.Read("a.log")))
 	h.Kill()
