@@ -114,6 +114,9 @@ func (t *Tailer) bind(f *file, id inode.ID, path string) {
 	unindex(t.byPath, f.path, f)
 	f.id, f.path = id, path
 	if id != (inode.ID{}) {
+		if former := t.byID[id]; former != nil {
+			former.id, t.unsaved[former] = inode.ID{}, struct{}{}
+		}
 		t.byID[id] = f
 	}
 	if path != "" {

@@ -132,9 +132,10 @@ func (t *Tailer) noteChange(f *file, info inode.Info) {
 	}
 	f.stall.searched = false
 	if f.copy && f.role == checkpoint.Ignored {
-		t.retrial(f).wanted = true
+		t.retrial(f)
 	}
 	if f.role == checkpoint.Newcomer {
+		f.trial.wanted = f.trial.wanted || f.copy // it has grown since it was taken for one
 		f.trial.measured, f.trial.broken = false, false
 		t.undecided[f], t.reviewDue = struct{}{}, true
 	}

@@ -64,11 +64,10 @@ func (t *Tailer) recall(gone *file) {
 	}
 }
 
-func (t *Tailer) retrial(f *file) *trial {
+func (t *Tailer) retrial(f *file) {
 	f.role, f.trial = checkpoint.Newcomer, &trial{since: t.now, modTime: time.Unix(0, f.modTime)}
 	f.read, f.safe, f.tail, f.safeTail = 0, 0, mark{}, mark{}
 	t.undecided[f] = struct{}{}
-	return f.trial
 }
 
 // neighbours returns the nearest generations on both sides, oldest first.
