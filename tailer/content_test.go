@@ -106,8 +106,8 @@ func TestNULs(t *testing.T) {
 		"a hole in a new file":    skipsHole(""),
 		"a hole after truncation": skipsHole("before\n"),
 		"a hole between lines": func(r *rig) {
-			r.write("a.log", "before\n")
-			r.writeAt("a.log", 3<<20, "after\n")
+			r.write("b.log", "before\n")
+			r.writeAt("b.log", 3<<20, "after\n")
 			r.start()
 			r.expect("before", "after")
 		},

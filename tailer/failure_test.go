@@ -188,10 +188,11 @@ func TestBounds(t *testing.T) {
 			r.expect(r.add("a.log", "a", 1)...)
 			r.wait(time.Minute)
 			accesses.Store(0)
-			scans := r.tailer.scans
+			var scans uint64
+			r.inside(func(t *Tailer) { scans = t.scans })
 			r.wait(time.Minute)
 			equal(r, "accesses", accesses.Load(), 0)
-			equal(r, "at most two listings", r.tailer.scans-scans <= 2, true)
+			r.inside(func(t *Tailer) { equal(r, "at most two listings", t.scans-scans <= 2, true) })
 		},
 		"more files than handles, rotated during an outage": func(r *rig) {
 			r.MaxOpen, r.down = 8, true

@@ -242,6 +242,7 @@ func TestIdentity(t *testing.T) {
 			r.start()
 			r.expect(lines...)
 			r.remove("a.log")
+			r.expect()
 			r.expect(r.add("b.log", "b", 3)...)
 		},
 		"symbolic links, one of them a loop": func(r *rig) {
@@ -287,6 +288,7 @@ func TestNames(t *testing.T) {
 			r.expect(r.add("a.log", "b", 1)...)
 			equal(r, "name", r.expect(r.add("a.log.1", "late", 1)...)[0].name, "a.log")
 			r.rename("a.log", "b.log")
+			r.expect()
 			equal(r, "name", r.expect(r.add("b.log", "c", 1)...)[0].name, "b.log")
 		},
 		"excluded files and generations": func(r *rig) {
@@ -384,15 +386,35 @@ func TestCompressed(t *testing.T) {
 	}.run(t)
 }
 
+// removeHeld deletes a file that the tailer has open, where that can be seen.
+func (r *rig) removeHeld(name string) {
+	r.remove(name)
+	if info, err := inode.StatPath(r.path(name)); err == nil && !info.Deleted {
+		r.Skip("Wine shows no sign of a deletion until the last handle is closed")
+	}
+}
+
 func TestDeleted(t *testing.T) {
 	scenarios{
+		"during an outage that then ends": func(r *rig) {
+			r.Window, r.down = 32<<10, true
+			old := r.add("a.log", "old", 20000)
+			r.start()
+			r.settle()
+			r.remove("a.log")
+			r.settle()
+			r.setDown(false)
+			r.expect(old...)
+			equal(r, "gone", testkit.Exists(r.path("a.log")), false)
+			r.expect(r.add("a.log", "next", 3)...)
+		},
 		"during an outage, and its name is used again": func(r *rig) {
 			r.Window, r.down = 32<<10, true
 			old := r.add("a.log", "old", 20000)
 			r.write("a.log", "unterminated")
 			r.start()
 			r.settle()
-			r.remove("a.log")
+			r.removeHeld("a.log")
 			r.wait(5 * time.Second)
 			r.has(append(old, "unterminated")...)
 			equal(r, "open files", r.tailer.Backlog()[0].OpenFiles, 0)
@@ -406,7 +428,7 @@ func TestDeleted(t *testing.T) {
 			lines := r.add("a.log", "a", 20000)
 			r.start()
 			r.settle()
-			r.remove("a.log")
+			r.removeHeld("a.log")
 			r.restart()
 			r.expect(lines...)
 		},

@@ -16,9 +16,9 @@ func TestThrottle(t *testing.T) {
 			}
 		}
 		fail(1, true)
-		time.Sleep(Interval - 1)
+		time.Sleep(Interval - time.Second)
 		fail(2, false)
-		time.Sleep(1)
+		time.Sleep(time.Second)
 		fail(3, true)
 		fail(4, false)
 		if first, second := throttle.Recover(), throttle.Recover(); first != 4 || second != 0 {
