@@ -63,7 +63,7 @@ func TestEveryGenerationIsSentOnceAndInOrder(t *testing.T) {
 		"copytruncate":               {"*.log", copyTruncate},
 		"copytruncate, all match":    {"a.log*", copyTruncate},
 		"compress":                   {"*.log", compress},
-		"compress, all match":        {"a.log*", compress},
+		"compress, all match":        {"a.log*", func(r *rig, n int) { compress(r, n); r.needsGone("a.log.1") }},
 		"copytruncate with compress": {"*.log", func(r *rig, n int) { copyTruncate(r, n); r.compress("a.log.1") }},
 		"delaycompress": {"*.log", func(r *rig, n int) {
 			if create(r, n); n > 0 {
@@ -386,9 +386,8 @@ func TestCompressed(t *testing.T) {
 	}.run(t)
 }
 
-// removeHeld deletes a file that the tailer has open, where that can be seen.
-func (r *rig) removeHeld(name string) {
-	r.remove(name)
+// needsGone skips a test where the deletion of a file that the tailer has open cannot be seen.
+func (r *rig) needsGone(name string) {
 	if info, err := inode.StatPath(r.path(name)); err == nil && !info.Deleted {
 		r.Skip("Wine shows no sign of a deletion until the last handle is closed")
 	}
@@ -414,7 +413,8 @@ func TestDeleted(t *testing.T) {
 			r.write("a.log", "unterminated")
 			r.start()
 			r.settle()
-			r.removeHeld("a.log")
+			r.remove("a.log")
+			r.needsGone("a.log")
 			r.wait(5 * time.Second)
 			r.has(append(old, "unterminated")...)
 			equal(r, "open files", r.tailer.Backlog()[0].OpenFiles, 0)
@@ -428,7 +428,8 @@ func TestDeleted(t *testing.T) {
 			lines := r.add("a.log", "a", 20000)
 			r.start()
 			r.settle()
-			r.removeHeld("a.log")
+			r.remove("a.log")
+			r.needsGone("a.log")
 			r.restart()
 			r.expect(lines...)
 		},
