@@ -72,13 +72,13 @@ type match struct {
 func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 	const large = 8 << 20 // saves inflating every rotated log only to find that it has been sent
 	m = match{copy: n, original: f, exact: true, evidence: f.size, end: mark{End: f.size}}
-	if !t.related(n, f, true) && !t.related(n, f, false) {
+	if !n.related(f, true) && !n.related(f, false) {
 		return m, false
 	}
 	if n.gzipSize > 0 && n.head == f.head && (n.gzipSize == f.gzipSize && n.modTime == f.modTime ||
 		f.size > large && t.look(n) && n.inflater.claims(f.size, n.gzipSize)) {
 		n.size = f.size
-		return m, t.related(n, f, true)
+		return m, n.related(f, true)
 	}
 	if ignored := f.role == checkpoint.Ignored; ignored && f.gzipSize > 0 || !t.measure(n) || ignored && n.size != f.size {
 		return m, false
@@ -86,7 +86,7 @@ func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 	if f.loss == nil && !t.look(f) {
 		return m, false
 	}
-	if m.exact = n.size >= max(f.read, f.head.End, f.dataEnd()); !t.related(n, f, m.exact) {
+	if m.exact = n.size >= max(f.read, f.head.End, f.dataEnd()); !n.related(f, m.exact) {
 		return m, false
 	}
 	if f.loss == nil {
@@ -105,31 +105,30 @@ func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 
 // related reports whether names and times allow that n is a copy of f. Equal
 // content is not enough: short logs of two runs are often the same.
-func (t *Tailer) related(n, f *file, exact bool) bool {
-	truncated := f.loss != nil && f.loss.truncated
-	generation := f.series == n.series && !n.live() && (truncated || base(f.name) == f.series.name || n.gzipSize > 0 || !n.matched || f.gzipSize > 0)
+func (n *file) related(f *file, exact bool) bool {
+	went, truncated, sameID := f.changed, false, false
+	if f.loss != nil {
+		went, truncated, sameID = f.loss.since, f.loss.truncated, f.loss.id == n.id
+	}
+	together, long := n.trial.since.Sub(went) < quietTime, f.size >= markLen
+	alone := n.prev == nil && n.next == nil // not the next generation of some log
+	rotated := f.series == n.series && !n.live()
+	generation := rotated && (truncated || base(f.name) == f.series.name || !n.matched || n.gzipSize > 0 || f.gzipSize > 0)
 	switch {
-	case truncated && n.id == f.id && n.gzipSize == 0:
+	case sameID && truncated && n.gzipSize == 0:
 		return false
-	case exact && n.id == f.id && f.series == n.series && !n.live():
-		return true
 	case !exact && n.name == f.name && n.matched && !f.young() && n.size >= f.read: // restored from a backup
 		return true
 	case !exact:
 		return generation && (n.modTime <= f.modTime || f.loss == nil)
+	case sameID && (rotated || alone && together):
+		return true
 	case generation:
 		return n.trial.wanted || n.modTime+int64(timeSlack) >= f.modTime
-	}
-	went := f.changed
-	if f.loss != nil {
-		went = f.loss.since
-	}
-	together, long := n.trial.since.Sub(went) < quietTime, f.size >= markLen
-	if n.name == f.name {
+	case n.name == f.name:
 		return together || long || n.modTime == f.modTime
 	}
-	// Under an unrelated name, and not as the next generation of some other log.
-	return together && long && f.role == checkpoint.Followed && n.prev == nil && n.next == nil
+	return together && long && alone && f.role == checkpoint.Followed
 }
 
 // succeed moves f's record to n. A deleted f is still read through its handle,

@@ -14,6 +14,7 @@ import (
 // while, so that the file or a copy of it can still turn up.
 type loss struct {
 	since time.Time
+	id    inode.ID
 	// truncated means that other content has been seen under the same id.
 	truncated bool
 	// unmounted means that its whole file system may only be away.
@@ -119,7 +120,7 @@ func (t *Tailer) lose(f *file, truncated bool) {
 	}
 	t.Log.Debug("a file is gone", "file", f.where(), "truncated", truncated, "offset", f.read)
 	t.close(f)
-	f.loss = &loss{since: t.now, truncated: truncated, unmounted: !truncated && !f.deleted && f.path != "" && unmounted(f)}
+	f.loss = &loss{since: t.now, id: f.id, truncated: truncated, unmounted: !truncated && !f.deleted && f.path != "" && unmounted(f)}
 	if truncated || f.deleted {
 		unindex(t.byID, f.id, f) // the id is another file's now, or soon
 	}

@@ -42,11 +42,11 @@ func (t *Tailer) scan(d *folder) {
 	t.report(d, l.problems)
 	t.dropSeries(d)
 
-	// At most a twentieth of the time goes into scans that have a cause, and next to none into the others.
+	// A twentieth of the time, or more if a new file would wait for seconds, goes into scans that have a cause, and next to none into the others.
 	const negligible = 2 * time.Millisecond
 	cost := time.Since(began)
 	if cost > negligible && !t.starting {
-		d.notBefore = began.Add(20 * cost)
+		d.notBefore = began.Add(min(20*cost, 3*time.Second))
 	}
 	d.again = began.Add(max(30*time.Second, 2000*cost))
 	if d.info != before { // a listing can race with a rename, and a folder's time is coarse
