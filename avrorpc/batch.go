@@ -37,6 +37,9 @@ func (b *Batch) Reset() {
 	b.Share(nil)
 }
 
+// Grow makes room for so many more bytes of encoded events.
+func (b *Batch) Grow(bytes int) { b.data = slices.Grow(b.data, padding+bytes) }
+
 // Share sets the headers of all events added from now on. They must not change
 // until the last of those events has been added.
 func (b *Batch) Share(headers []Header) {

@@ -26,7 +26,6 @@ type folder struct {
 	stale     bool      // it is to be scanned
 	notBefore time.Time // bounds the share of time spent scanning a huge folder
 	again     time.Time // when it is scanned even without a sign of change
-	doubtful  bool      // the last scan followed a change, and may have raced with another
 	silent    bool      // its files change without notifications
 	announced bool      // a notification came since the last poll
 

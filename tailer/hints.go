@@ -51,7 +51,7 @@ func (in *inbox) note(event fsnotify.Event, overflow bool) {
 // pause wakes the tailer at once. Under a steady stream they are left to gather
 // in the kernel, which merges them, so that a wake-up and a call serve many lines.
 func (in *inbox) relay(watcher *fsnotify.Watcher) {
-	const steady, step, longest = 25 * time.Millisecond, 5 * time.Millisecond, 50 * time.Millisecond
+	const steady, step, longest = 25 * time.Millisecond, 5 * time.Millisecond, 100 * time.Millisecond
 	const backlog = 64
 	timer := time.NewTimer(0)
 	defer timer.Stop()

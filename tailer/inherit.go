@@ -72,13 +72,13 @@ type match struct {
 func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 	const large = 8 << 20 // saves inflating every rotated log only to find that it has been sent
 	m = match{copy: n, original: f, exact: true, evidence: f.size, end: mark{End: f.size}}
-	if !n.related(f, true) && !n.related(f, false) {
+	if !related(n, f, true) && !related(n, f, false) {
 		return m, false
 	}
 	if n.gzipSize > 0 && n.head == f.head && (n.gzipSize == f.gzipSize && n.modTime == f.modTime ||
 		f.size > large && t.look(n) && n.inflater.claims(f.size, n.gzipSize)) {
 		n.size = f.size
-		return m, n.related(f, true)
+		return m, related(n, f, true)
 	}
 	if ignored := f.role == checkpoint.Ignored; ignored && f.gzipSize > 0 || !t.measure(n) || ignored && n.size != f.size {
 		return m, false
@@ -86,7 +86,7 @@ func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 	if f.loss == nil && !t.look(f) {
 		return m, false
 	}
-	if m.exact = n.size >= max(f.read, f.head.End, f.dataEnd()); !n.related(f, m.exact) {
+	if m.exact = n.size >= max(f.read, f.head.End, f.dataEnd()); !related(n, f, m.exact) {
 		return m, false
 	}
 	if f.loss == nil {
@@ -105,7 +105,7 @@ func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 
 // related reports whether names and times allow that n is a copy of f. Equal
 // content is not enough: short logs of two runs are often the same.
-func (n *file) related(f *file, exact bool) bool {
+func related(n, f *file, exact bool) bool {
 	went, truncated, sameID := f.changed, false, false
 	if f.loss != nil {
 		went, truncated, sameID = f.loss.since, f.loss.truncated, f.loss.id == n.id

@@ -46,7 +46,7 @@ type Options struct {
 	// Once makes Run return when what the files held at the start is safe.
 	Once bool
 
-	// Window bounds the bytes handed on and not yet safe. The default is 6 MiB.
+	// Window bounds the bytes handed on and not yet safe. The default is 4 MiB.
 	Window int
 	// Lookahead is how many lines of one file are worth having unsafe at once, within the Window.
 	Lookahead int
@@ -77,7 +77,7 @@ func (o *Options) setDefaults() {
 	o.IdleTimeout = cmp.Or(o.IdleTimeout, 2*time.Minute)
 	o.PollInterval = min(cmp.Or(o.PollInterval, slowestPoll), slowestPoll, o.ExportInterval)
 	o.PollInterval = max(o.PollInterval, 10*time.Millisecond)
-	o.Window = cmp.Or(o.Window, 6<<20)
+	o.Window = cmp.Or(o.Window, 4<<20)
 	o.MaxOpen = cmp.Or(o.MaxOpen, defaultMaxOpen())
 	o.Log = cmp.Or(o.Log, slog.Default())
 	if o.Exclude == nil {

@@ -30,9 +30,9 @@ func (t *Tailer) review() {
 	}
 }
 
-// pending reports whether n is still a newcomer, and all that is known of its folder current.
-func (n *file) pending() bool {
-	return n.role == checkpoint.Newcomer && n.loss == nil && !n.folder.stale && n.failure == nil
+// pending reports whether f is still a newcomer, and all that is known of its folder current.
+func (f *file) pending() bool {
+	return f.role == checkpoint.Newcomer && f.loss == nil && !f.folder.stale && f.failure == nil
 }
 
 // gone reports whether a copy may take the file's place.
@@ -137,9 +137,9 @@ func (t *Tailer) standAlone(n *file) {
 	}
 }
 
-func (n *file) beginsLikeLive() bool {
-	live := n.series.newest
-	return live != n && live.lead == n.lead
+func (f *file) beginsLikeLive() bool {
+	live := f.series.newest
+	return live != f && live.lead == f.lead
 }
 
 // mayStillInherit reports whether a copy's original may yet be truncated or deleted.

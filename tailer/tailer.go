@@ -225,8 +225,9 @@ func (t *Tailer) catchUp() {
 			t.review()
 		}
 	}
-	for i := 0; i < len(t.touched); i++ { // an offer may touch more
-		if f := t.touched[i]; f.index >= 0 {
+	for next := 0; next < len(t.touched); { // an offer may touch more
+		f := t.touched[next]
+		if next++; f.index >= 0 {
 			t.offer(f)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 )
 
 func runAgent(o *cmdline.Options) error {
+	beFrugal()
 	ctx, stop := interruptible()
 	defer stop()
 	hangups := make(chan os.Signal, 1)

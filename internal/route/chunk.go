@@ -35,6 +35,14 @@ func newChunk(size int) *chunk {
 	return &chunk{class: class}
 }
 
+// newEncoder returns a chunk with room for events of about that size, which share headers.
+func newEncoder(size int, shared []avrorpc.Header) *chunk {
+	c := newChunk(size)
+	c.batch.Grow(size)
+	c.batch.Share(shared)
+	return c
+}
+
 func (c *chunk) rawBuffer(size int) []byte {
 	c.raw = slices.Grow(c.raw[:0], size)[:size]
 	return c.raw

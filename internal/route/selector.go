@@ -146,8 +146,7 @@ func (s *selector) replicate(b *event.Batch, into *selection) {
 	if size == 0 || s.fixed == nil {
 		return
 	}
-	c := newChunk(size)
-	c.batch.Share(b.Shared)
+	c := newEncoder(size, b.Shared)
 	for i, body := range b.Bodies {
 		if into.filtered > 0 {
 			if b.Dropped(i) {
@@ -173,8 +172,7 @@ func (sel *selection) gather(b *event.Batch, channel int) {
 	if size == 0 {
 		return
 	}
-	c, current := newChunk(size), unused
-	c.batch.Share(b.Shared)
+	c, current := newEncoder(size, b.Shared), unused
 	for i, p := range sel.paths {
 		if p == nil || p[channel] == unused {
 			continue
