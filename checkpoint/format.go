@@ -68,7 +68,7 @@ type header struct {
 
 func encodeState(head header, records []*Record) ([]byte, error) {
 	head.Version, head.Records = version, len(records)
-	text := bytes.NewBuffer(make([]byte, 0, 256*(1+len(records))))
+	text := bytes.NewBuffer(make([]byte, 0, 384*(1+len(records))))
 	encoder := json.NewEncoder(text)
 	if err := encoder.Encode(head); err != nil {
 		return nil, err

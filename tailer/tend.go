@@ -56,7 +56,7 @@ func (t *Tailer) idle(f *file) bool { return t.now.Sub(f.changed)+f.aged >= t.Id
 
 // wantsHandle reports whether a closed file should be opened, so that deleting it loses nothing.
 func (t *Tailer) wantsHandle(f *file) bool {
-	return t.starting && f.role != checkpoint.Ignored && (f.read < f.size || !t.idle(f))
+	return t.starting && f.role != checkpoint.Ignored && (f.read < f.size || !t.idle(f)) && openHandles.Load() < int64(t.MaxOpen)
 }
 
 // release lets go of a file that has nothing left to send: at once of the care
