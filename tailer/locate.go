@@ -102,7 +102,9 @@ func (t *Tailer) vanish(f *file) {
 		t.disinherit(f)
 	}
 	t.bind(f, f.id, "")
-	t.look(f)
+	if t.look(f) && !f.deleted {
+		f.folder.invalidate() // the listing may have come just before its rename
+	}
 }
 
 // lose notes that a file's content is gone from where it was.

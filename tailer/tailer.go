@@ -141,7 +141,11 @@ func (t *Tailer) Origin() checkpoint.Origin { return t.origin }
 // Batches may still become safe after it has returned, until Close.
 func (t *Tailer) Run(ctx context.Context, handler Handler) error {
 	t.mu.Lock()
-	t.handler, t.stopping = handler, func() bool { return ctx.Err() != nil }
+	t.handler, t.stopping = handler, func() bool {
+		t.mu.Unlock() // only long work asks, and that must not hold up Backlog
+		defer t.mu.Lock()
+		return ctx.Err() != nil
+	}
 	// Saved at once: after a crash, a second fresh start would skip what came in between.
 	t.publish()
 	t.mu.Unlock()

@@ -27,7 +27,7 @@ func (t *Tailer) tend(f *file) {
 	if f.loss != nil {
 		return
 	}
-	if f.doomed() {
+	if f.doomed() && (f.deleted || !f.folder.stale) { // a listing can miss a file that is being renamed
 		t.rescue(f)
 	}
 	if f.stall.atGap() {

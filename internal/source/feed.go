@@ -74,7 +74,7 @@ type pacedReader struct {
 func (r *pacedReader) Read(p []byte) (int, error) {
 	time.Sleep(time.Until(r.next))
 	n, err := r.in.Read(p)
-	if n < len(p) {
+	if n < min(len(p), 16<<10) { // a socket may hold less than the buffer even in a flood
 		r.next = time.Now().Add(gatherTime)
 	}
 	return n, err
