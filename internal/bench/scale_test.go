@@ -98,6 +98,7 @@ func outage(name, title string, minutes int) *workload {
 
 // rotateThenDrain rotates in a minute's worth of lines four times a second, with the collector down.
 func rotateThenDrain(tr *trial, d dataset) figures {
+	tr.AwaitBacklog(0) // what is rotated before a first start is history
 	tr.Collector.Down()
 	for minute, path := range d.paths {
 		if minute > 0 {
