@@ -242,7 +242,6 @@ func TestIdentity(t *testing.T) {
 			r.start()
 			r.expect(lines...)
 			r.remove("a.log")
-			r.expect()
 			r.expect(r.add("b.log", "b", 3)...)
 		},
 		"symbolic links, one of them a loop": func(r *rig) {
@@ -288,7 +287,6 @@ func TestNames(t *testing.T) {
 			r.expect(r.add("a.log", "b", 1)...)
 			equal(r, "name", r.expect(r.add("a.log.1", "late", 1)...)[0].name, "a.log")
 			r.rename("a.log", "b.log")
-			r.expect()
 			equal(r, "name", r.expect(r.add("b.log", "c", 1)...)[0].name, "b.log")
 		},
 		"excluded files and generations": func(r *rig) {

@@ -68,15 +68,23 @@ func (f *file) doomed() bool {
 
 func (f *file) aheadOfHeir() bool { return f.heir == nil || f.size > f.heir.end.End }
 
-// unread returns the urgent files that have more to send, oldest first.
+// unread returns the urgent files that have more to send, each series oldest first.
 func (t *Tailer) unread() []*file {
+	wanted := func(f *file) bool { return f.urgent && f.present() && f.failure == nil && t.readable(f) }
 	var files []*file
+	seen := map[*series]bool{}
 	for f := range t.active {
-		if f.urgent && f.present() && f.failure == nil && t.readable(f) {
-			files = append(files, f)
+		if !wanted(f) || seen[f.series] {
+			continue
+		}
+		seen[f.series] = true
+		for p := f.series.newest; p != nil; p = p.prev {
+			if wanted(p) {
+				files = append(files, p)
+			}
 		}
 	}
-	slices.SortFunc(files, func(a, b *file) int { return cmp.Compare(a.key, b.key) })
+	slices.Reverse(files)
 	return files
 }
 
