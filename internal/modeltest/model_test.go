@@ -118,10 +118,15 @@ func (m *model) arrive(l *line, replyLost bool) {
 }
 
 // crash allows the repeats of a crash: what was in flight, and what became safe within a second.
+// A line that has passed through the spool in that time can come again from both.
 func (m *model) crash() {
 	m.each(func(l *line) {
-		if l.handedOn || time.Since(l.safe) <= time.Second || time.Since(l.stored) <= time.Second {
-			l.allowed++
+		fromFile := l.handedOn || time.Since(l.safe) <= time.Second
+		fromSpool := time.Since(l.stored) <= time.Second && !l.stored.Equal(l.safe)
+		for _, replayed := range []bool{fromFile, fromSpool} {
+			if replayed {
+				l.allowed++
+			}
 		}
 		l.handedOn = false
 	})
