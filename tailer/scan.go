@@ -125,7 +125,7 @@ func (f *file) idMayMislead(info inode.Info, moved bool) bool {
 	if f.head.Len == 0 {
 		return moved && f.read == 0
 	}
-	return f.role != checkpoint.Ignored && f.young() && !f.unchanged(info) && (moved || !f.live())
+	return f.young() && !f.unchanged(info) && (moved || f.role != checkpoint.Ignored && !f.live())
 }
 
 func (t *Tailer) isElsewhere(f *file, e *entry) bool {

@@ -4,6 +4,7 @@ package modeltest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,7 +20,8 @@ type line struct {
 
 	arrived, allowed int // allowed counts the repeats
 	halves           int
-	stored, safe     time.Time
+	stored           []time.Time
+	safe             time.Time
 	handedOn         bool
 }
 
@@ -97,7 +99,7 @@ func (m *model) arrive(l *line, replyLost bool) {
 	if l.arrived++; l.arrived > 1+l.allowed && l.cut == 0 {
 		m.fail("a line was repeated", l.text)
 	}
-	if l.stored = time.Now(); replyLost {
+	if l.stored = append(l.stored, time.Now()); replyLost {
 		l.allowed++
 	}
 	if l.arrived > 1 {
@@ -117,14 +119,16 @@ func (m *model) arrive(l *line, replyLost bool) {
 	}
 }
 
-// crash allows the repeats of a crash: what was in flight, and what became safe within a second.
-// A line that has passed through the spool in that time can come again from both.
+// crash allows the repeats of a crash: what was in flight, and each acknowledgement
+// or spooling of the last second.
 func (m *model) crash() {
 	m.each(func(l *line) {
-		fromFile := l.handedOn || time.Since(l.safe) <= time.Second
-		fromSpool := time.Since(l.stored) <= time.Second && !l.stored.Equal(l.safe)
-		for _, replayed := range []bool{fromFile, fromSpool} {
-			if replayed {
+		recent := func(at time.Time) bool { return time.Since(at) <= time.Second }
+		if spooled := !slices.ContainsFunc(l.stored, l.safe.Equal); l.handedOn || spooled && recent(l.safe) {
+			l.allowed++
+		}
+		for _, at := range l.stored {
+			if recent(at) {
 				l.allowed++
 			}
 		}
