@@ -88,7 +88,7 @@ func TestDestroyedBytesAreCounted(t *testing.T) {
 		r.must(os.WriteFile(r.path("a"), []byte("2\n"), 0o600))
 		r.settle()
 		r.expect("1", "2")
-		r.expectLog("from=2 to=6", 1)
+		r.expectLog("from=2 to=6")
 		if lost := r.env.Metrics.LostBytes.Load(); lost != 4 {
 			r.Fatalf("%d bytes lost", lost)
 		}

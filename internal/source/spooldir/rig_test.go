@@ -216,7 +216,12 @@ func (r *rig) expectNames(want ...string) {
 	}
 }
 
-func (r *rig) expectLog(text string, times int) {
+func (r *rig) expectLog(text string) {
+	r.Helper()
+	r.expectLogTimes(text, 1)
+}
+
+func (r *rig) expectLogTimes(text string, times int) {
 	r.Helper()
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -171,7 +171,7 @@ func TestAMissingFolderIsAwaited(t *testing.T) {
 		r.must(os.Remove(r.cfg.Dir))
 		r.start(all)
 		r.settle()
-		r.expectLog("cannot read spoolDir", 1)
+		r.expectLog("cannot read spoolDir")
 		if testkit.Exists(r.cfg.Dir) {
 			r.Fatal("spoolDir was created")
 		}

@@ -107,7 +107,7 @@ func TestSendingGoesOnWhilePositionsCannotBeSaved(t *testing.T) {
 		r.allow(1)
 		r.settle()
 		r.expect("1", "2")
-		r.expectLog("cannot save positions", 1)
+		r.expectLog("cannot save positions")
 		failing := r.env.Metrics.CheckpointFailing.Load()
 		r.must(os.Remove(obstacle))
 		r.settle()
