@@ -120,7 +120,7 @@ func related(n, f *file, exact bool) bool {
 	case !exact && n.name == f.name && n.matched && !f.young() && n.size >= f.read: // restored from a backup
 		return true
 	case !exact:
-		return generation && (n.modTime <= f.modTime || f.loss == nil)
+		return generation && (f.loss != nil && n.modTime <= f.modTime || f.loss == nil && n.trial.wanted)
 	case sameID && (rotated || alone && together):
 		return true
 	case generation:
@@ -149,7 +149,7 @@ func (t *Tailer) succeed(n, f *file, end mark) {
 			t.recency.Remove(n.recency)
 		}
 	}
-	if f.series == n.series && (n.live() || f.young() && (h.size > f.size || h.gzipSize == 0)) {
+	if f.series == n.series && (n.live() || f.young() && (h.size > f.size || h.size == f.size && h.gzipSize == 0)) {
 		f.takePlace(n) // n may only share a banner with f, and must not overtake the generations between them
 	}
 	t.forget(n)

@@ -94,7 +94,7 @@ func (a *agent) step() error {
 
 func (a *agent) crash() {
 	if !a.crashed.Swap(true) {
-		a.model.crash()
+		a.model.crash(a.Durable)
 	}
 }
 

@@ -121,10 +121,11 @@ func (m *model) arrive(l *line, replyLost bool) {
 
 // crash allows the repeats of a crash: what was in flight, and each acknowledgement
 // or spooling of the last second.
-func (m *model) crash() {
+func (m *model) crash(durable bool) {
 	m.each(func(l *line) {
 		recent := func(at time.Time) bool { return time.Since(at) <= time.Second }
-		if spooled := !slices.ContainsFunc(l.stored, l.safe.Equal); l.handedOn || spooled && recent(l.safe) {
+		// A file channel can spool a line in the very instant that an earlier copy of it is acknowledged.
+		if spooled := !slices.ContainsFunc(l.stored, l.safe.Equal) || durable && l.allowed > 0; l.handedOn || spooled && recent(l.safe) {
 			l.allowed++
 		}
 		for _, at := range l.stored {
