@@ -26,7 +26,7 @@ func (t *Tailer) mirrors(n, f *file) bool {
 	case n.gzipSize > 1<<20 && t.now.Sub(n.changed) < quietTime: // not worth inflating yet
 		return true
 	case f.role == checkpoint.Ignored && f.gzipSize > 0: // its size is not known
-		return n.head == f.head
+		return f.path == n.path+".gz"
 	case !t.measure(n):
 		return true
 	}
