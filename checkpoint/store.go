@@ -180,5 +180,15 @@ func (s *Store) Close() error {
 	return errors.Join(err, s.unlock())
 }
 
+// State returns what the store holds, whether or not that could be saved.
+func (s *Store) State() State {
+	s.applyUpdates()
+	state := State{Origin: Own, Groups: s.head.Groups, Saved: time.Now()}
+	for _, r := range s.all() {
+		state.Records = append(state.Records, *r)
+	}
+	return state
+}
+
 // Abandon gives up the lock and writes nothing.
 func (s *Store) Abandon() error { return s.unlock() }

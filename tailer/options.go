@@ -24,6 +24,8 @@ type Options struct {
 	PositionFile string
 	// ExportInterval is the time between writes of PositionFile. The default is 3 s.
 	ExportInterval time.Duration
+	// Unsaved, unless nil, comes from the previous tailer of PositionFile and overrides what is on disk.
+	Unsaved *checkpoint.State
 	// SkipToEnd skips what files hold at a fresh start, and when their group is new.
 	SkipToEnd bool
 

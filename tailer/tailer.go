@@ -118,7 +118,9 @@ func Open(options Options) (*Tailer, error) {
 	if err != nil {
 		return nil, err
 	}
-	store.Hook = t.Hook
+	if store.Hook = t.Hook; t.Unsaved != nil {
+		state, t.Unsaved = *t.Unsaved, nil
+	}
 	t.saver = saver{Options: &t.Options, store: store, changed: make(chan struct{}, 1), stop: make(chan struct{})}
 	t.startWatcher()
 	if err := t.resume(state); err != nil {
@@ -255,6 +257,10 @@ func (t *Tailer) Close() error {
 	t.OnSave(err)
 	return err
 }
+
+// State returns the positions of a closed tailer. If Close failed to save them,
+// they can go to the next one as Options.Unsaved.
+func (t *Tailer) State() checkpoint.State { return t.saver.store.State() }
 
 func (t *Tailer) closeFiles() {
 	if t.watcher != nil {

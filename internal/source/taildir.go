@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"flumetail/checkpoint"
 	"flumetail/internal/config"
@@ -21,7 +22,15 @@ type taildir struct {
 	tailer  *tailer.Tailer
 	headers [][]event.Header // by group
 	batch   event.Batch
+	ran     bool
 }
+
+// unsaved holds, by position file, the positions that a source could not save as it
+// closed. Its successor goes on from them, so that a reload on a full disk repeats nothing.
+var unsaved = struct {
+	sync.Mutex
+	states map[string]*checkpoint.State
+}{states: map[string]*checkpoint.State{}}
 
 // OpenTaildir opens a TAILDIR source.
 func OpenTaildir(cfg *config.Taildir, env Env) (FileSource, error) {
@@ -36,6 +45,9 @@ func OpenTaildir(cfg *config.Taildir, env Env) (FileSource, error) {
 			env.Metrics.CheckpointErrors.Add(1)
 		}
 	}
+	unsaved.Lock()
+	options.Unsaved = unsaved.states[cfg.PositionFile]
+	unsaved.Unlock()
 	s := &taildir{cfg: cfg, env: env}
 	if s.tailer, err = tailer.Open(options); err != nil {
 		return nil, err
@@ -78,9 +90,22 @@ func describeOrigin(origin checkpoint.Origin, cfg *config.Taildir) string {
 	return "there is no position file to take over, so files are read from their start"
 }
 
-func (s *taildir) Run(ctx context.Context) error { return s.tailer.Run(ctx, s) }
+func (s *taildir) Run(ctx context.Context) error {
+	s.ran = true
+	return s.tailer.Run(ctx, s)
+}
 
-func (s *taildir) Close() error { return s.tailer.Close() }
+func (s *taildir) Close() error {
+	err := s.tailer.Close()
+	unsaved.Lock()
+	defer unsaved.Unlock()
+	if s.ran && err != nil {
+		unsaved.states[s.cfg.PositionFile] = new(s.tailer.State())
+	} else if s.ran {
+		delete(unsaved.states, s.cfg.PositionFile)
+	}
+	return err
+}
 
 // Send implements tailer.Handler.
 func (s *taildir) Send(lines *tailer.Batch, safe func(int)) {
