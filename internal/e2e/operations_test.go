@@ -3,6 +3,8 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -42,6 +44,20 @@ func TestOperations(t *testing.T) {
 			if code := h.Exit(); code == 0 || !strings.Contains(h.Log(), "a1.sinks.k1.port") {
 				t.Fatalf("exited with %d; want a failure that names the key", code)
 			}
+		},
+		"reload_repeats_nothing_while_positions_cannot_be_saved": func(t *testing.T) {
+			needsUnix(t)
+			h, sent := started(t)
+			obstacle := filepath.Join(h.Dir, "position.json.flumetail.tmp")
+			WaitFor(t, "a moment between two saves", func() bool { return os.MkdirAll(filepath.Join(obstacle, "x"), 0o755) == nil })
+			unsaved := h.Append("a.log", Lines("unsaved", 5))
+			h.Collector.Await(unsaved)
+			h.AwaitLog("cannot save positions")
+			h.Configure(Taildir, "a1.sources.r1.fileHeader = true")
+			h.Signal(syscall.SIGHUP)
+			h.AwaitLog("reloaded the configuration")
+			Must(t, os.RemoveAll(obstacle))
+			exactlyOnce(t, h, sent, unsaved, h.Append("a.log", Lines("more", 5)))
 		},
 		"reload_keeps_the_last_good_configuration": func(t *testing.T) {
 			needsUnix(t)
