@@ -95,6 +95,11 @@ func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 		return m, m.end != mark{}
 	}
 	m.evidence = min(n.size, max(f.read, f.head.End, f.seen.End))
+	if n.size == f.size {
+		m.evidence = n.size
+	} else if n.size < f.read && !f.loss.truncated {
+		m.evidence = 0 // it may as well be an older generation with the same banner
+	}
 	if ok = t.holds(n, f.head, f.safeTail, f.tail, f.seen); ok && n.size < f.read {
 		var err error
 		m.end, err = t.markAt(n, n.size)
@@ -119,6 +124,8 @@ func related(n, f *file, exact bool) bool {
 		return false
 	case !exact && n.name == f.name && n.matched && !f.young() && n.size >= f.read: // restored from a backup
 		return true
+	case !exact && f.loss != nil && n.size >= f.read && f.read > 2*markLen: // the bytes before the offset will tell
+		return generation
 	case !exact:
 		return generation && (f.loss != nil && n.modTime <= f.modTime || f.loss == nil && n.trial.wanted)
 	case sameID && (rotated || alone && together):

@@ -123,7 +123,7 @@ func (t *Tailer) claim(d *folder, e *entry) bool {
 // another that has got its id. If it is the same after all, it is found as its own copy.
 func (f *file) idMayMislead(info inode.Info, moved bool) bool {
 	if f.head.Len == 0 {
-		return moved && f.read == 0
+		return f.read == 0 && (moved || !f.live() && !f.unchanged(info))
 	}
 	return f.young() && !f.unchanged(info) && (moved || f.role != checkpoint.Ignored && !f.live())
 }
