@@ -95,9 +95,7 @@ func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 		return m, m.end != mark{}
 	}
 	m.evidence = min(n.size, max(f.read, f.head.End, f.seen.End))
-	if n.size == f.size {
-		m.evidence = n.size
-	} else if n.size < f.read && !f.loss.truncated {
+	if n.size < f.read && !f.loss.truncated {
 		m.evidence = 0 // it may as well be an older generation with the same banner
 	}
 	if ok = t.holds(n, f.head, f.safeTail, f.tail, f.seen); ok && n.size < f.read {
