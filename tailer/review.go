@@ -19,11 +19,12 @@ func (t *Tailer) review() {
 	waiting = slices.DeleteFunc(waiting, func(n *file) bool { return t.stopping() || !t.prepare(n) })
 	// A newcomer that has been deleted already goes first, as it may have a copy of its own.
 	for _, deleted := range []bool{true, false} {
+		due := slices.DeleteFunc(slices.Clone(waiting), func(n *file) bool { return n.deleted != deleted })
 		for paired := true; paired; {
-			paired = t.pairUp(waiting)
+			paired = t.pairUp(due)
 		}
-		for _, n := range waiting {
-			if n.deleted == deleted && n.pending() && !t.stopping() {
+		for _, n := range due {
+			if n.pending() && !t.stopping() {
 				t.standAlone(n)
 			}
 		}
