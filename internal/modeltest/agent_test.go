@@ -5,7 +5,6 @@ package modeltest
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -174,8 +173,6 @@ func (collector) Close() error { return nil }
 func (w *world) matches(name string) bool {
 	return strings.HasSuffix(name, ".log") && !strings.Contains(name, "-") || w.GenerationsMatch
 }
-
-var discard = slog.New(slog.DiscardHandler)
 
 func must(err error) {
 	if err != nil {

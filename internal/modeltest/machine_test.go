@@ -4,6 +4,7 @@ package modeltest
 
 import (
 	"flag"
+	"fmt"
 	"log/slog"
 	"maps"
 	"os"
@@ -16,8 +17,6 @@ import (
 
 	"pgregory.net/rapid"
 )
-
-var verbose = flag.Bool("agent.log", false, "print the steps and the agent's log")
 
 // setup is what stays the same during a sequence.
 type setup struct {
@@ -162,15 +161,15 @@ func (w *world) pass(d time.Duration) {
 	}
 }
 
-// play runs a sequence, and returns the first guarantee that it breaks.
+// play runs a sequence, and returns the first guarantee that it breaks. The error has the
+// steps and the agent's log, because goroutines and inodes may fall otherwise in a replay.
 func play(root string, s sequence) error {
 	dir, err := os.MkdirTemp(root, "")
 	must(err)
 	defer os.RemoveAll(dir)
-	w := &world{setup: s.Setup, dir: dir, log: discard, model: model{byText: map[string]*line{}, newest: map[string]int{}}}
-	if *verbose {
-		w.log = slog.New(slog.NewTextHandler(os.Stdout, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	}
+	var trace strings.Builder
+	w := &world{setup: s.Setup, dir: dir, model: model{byText: map[string]*line{}, newest: map[string]int{}}}
+	w.log = slog.New(slog.NewTextHandler(&trace, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	w.log.Info("BEGIN", "setup", s.Setup)
 	must(os.Mkdir(w.path(""), 0o755))
 	w.create(&w.logs[0], "a.log")
@@ -200,8 +199,10 @@ func play(root string, s sequence) error {
 	if text := w.model.missing(); text != "" {
 		w.model.fail("a line was lost", text)
 	}
-	w.log.Info("END", "broken", w.model.verdict())
-	return w.model.verdict()
+	if err := w.model.verdict(); err != nil {
+		return fmt.Errorf("%w\n%s", err, &trace)
+	}
+	return nil
 }
 
 // TestGuarantees is seeded. For a long run: go test ./internal/modeltest -run Guarantees -rapid.checks 100000.
@@ -226,7 +227,7 @@ func TestAdvancingBeforeTheAcknowledgementIsCaught(t *testing.T) {
 		s := sequences.Example(seed)
 		s.Setup.AdvancesEarly = true
 		synctest.Test(t, func(t *testing.T) {
-			if err = play(t.TempDir(), s); err != nil && !strings.Contains(err.Error(), "lost") {
+			if err = play(t.TempDir(), s); err != nil && !strings.HasPrefix(err.Error(), "a line was lost") {
 				err = nil
 			}
 		})
@@ -234,5 +235,4 @@ func TestAdvancingBeforeTheAcknowledgementIsCaught(t *testing.T) {
 	if err == nil {
 		t.Fatal("no sequence lost a line")
 	}
-	t.Log(err)
 }
