@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -37,6 +38,10 @@ func WriteFile(path string, data []byte) error { return Hook(nil).WriteFile(path
 
 // WriteFile is the package's WriteFile, with the hook called before each step.
 func (hook Hook) WriteFile(path string, data []byte) error {
+	return hook.writeFrom(path, func(file io.Writer) error { _, err := file.Write(data); return err })
+}
+
+func (hook Hook) writeFrom(path string, write func(io.Writer) error) error {
 	temporary := path + ".tmp"
 	var file *os.File
 	steps := []struct {
@@ -44,7 +49,7 @@ func (hook Hook) WriteFile(path string, data []byte) error {
 		run  func() error
 	}{
 		{"create", func() (err error) { file, err = create(temporary, path); return err }},
-		{"write", func() error { _, err := file.Write(data); return err }},
+		{"write", func() error { return write(file) }},
 		{"sync", func() error { return errors.Join(file.Sync(), file.Close()) }},
 		{"rename", func() error { return replace(temporary, path) }},
 		{"sync folder", func() error { return SyncDir(filepath.Dir(path)) }},

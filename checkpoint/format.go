@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -66,22 +65,22 @@ type header struct {
 	Removed   []uint64 `json:"removed,omitempty"`
 }
 
-func encodeState(head header, records []*Record) ([]byte, error) {
+func encodeState(to io.Writer, head header, records []*Record) error {
 	head.Version, head.Records = version, len(records)
-	text := bytes.NewBuffer(make([]byte, 0, 384*(1+len(records))))
+	text := bufio.NewWriterSize(to, min(512*(1+len(records)), 64<<10))
 	encoder := json.NewEncoder(text)
 	if err := encoder.Encode(head); err != nil {
-		return nil, err
+		return err
 	}
 	var escaped Record
 	for _, r := range records {
 		escaped = *r
 		escaped.convertNames(escape)
 		if err := encoder.Encode(&escaped); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return text.Bytes(), nil
+	return text.Flush()
 }
 
 func readState(path string) (header, []Record, error) {
@@ -106,15 +105,17 @@ func decodeState(text io.Reader) (head header, records []Record, err error) {
 	} else if head.Version != version {
 		return head, nil, errors.New("it has no version")
 	}
+	const believed = 1 << 17 // of a count that may be damaged
+	records = make([]Record, 0, max(0, min(head.Records, believed)))
 	for range head.Records {
-		var r Record
-		if err := decoder.Decode(&r); err != nil {
+		records = append(records, Record{})
+		r := &records[len(records)-1]
+		if err := decoder.Decode(r); err != nil {
 			return head, nil, err
 		}
 		if r.convertNames(unescape); !r.valid() {
 			return head, nil, fmt.Errorf("record %d is not valid", r.Key)
 		}
-		records = append(records, r)
 	}
 	return head, records, nil
 }

@@ -30,10 +30,11 @@ func FuzzState(f *testing.F) {
 			}
 		}
 		head.Saved = head.Saved.UTC()
-		if text, err = encodeState(head, pointers(records)); err != nil {
+		var encoded bytes.Buffer
+		if err := encodeState(&encoded, head, pointers(records)); err != nil {
 			return // a time beyond the year 9999
 		}
-		if _, again, err := decodeState(bytes.NewReader(text)); err != nil || !slices.Equal(again, records) {
+		if _, again, err := decodeState(&encoded); err != nil || !slices.Equal(again, records) {
 			t.Fatalf("%+v came back as %+v, %v", records, again, err)
 		}
 	})
@@ -45,11 +46,11 @@ func FuzzName(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, name string) {
 		record := Record{Name: "/" + name, Path: name, Log: name}
-		text, err := encodeState(header{}, []*Record{&record})
-		if err != nil {
+		var text bytes.Buffer
+		if err := encodeState(&text, header{}, []*Record{&record}); err != nil {
 			t.Fatal(err)
 		}
-		if _, got, err := decodeState(bytes.NewReader(text)); err != nil || got[0] != record {
+		if _, got, err := decodeState(&text); err != nil || got[0] != record {
 			t.Fatalf("%q came back as %+v, %v", name, got, err)
 		}
 	})

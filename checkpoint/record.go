@@ -3,6 +3,8 @@
 package checkpoint
 
 import (
+	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -79,7 +81,9 @@ const MaxMarkLen = 1024
 
 // MarshalText writes the marked range and its CRC-32, as in 0-1024:89abcdef.
 func (m Mark) MarshalText() ([]byte, error) {
-	return fmt.Appendf(nil, "%d-%d:%08x", m.Start(), m.End, m.Sum), nil
+	text := append(strconv.AppendInt(make([]byte, 0, 32), m.Start(), 10), '-') // fmt took a third of a large save
+	text = append(strconv.AppendInt(text, m.End, 10), ':')
+	return hex.AppendEncode(text, binary.BigEndian.AppendUint32(nil, m.Sum)), nil
 }
 
 // UnmarshalText reads what MarshalText wrote.

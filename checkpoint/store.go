@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -23,8 +24,8 @@ type Store struct {
 	mu      sync.Mutex
 	updates map[uint64]*Record // guarded by mu; nil removes
 
-	head    header // with no serial, the next write is a full one
-	records map[uint64]*Record
+	head    header          // with no serial, the next write is a full one
+	records []*Record       // ordered by Key
 	recent  map[uint64]bool // keys changed since the last full write
 	unsaved bool
 	stale   bool // the position file may be behind
@@ -47,7 +48,6 @@ func Open(positionFile string, groups []string) (*Store, State, error) {
 		positionFile: positionFile,
 		unlock:       unlock,
 		head:         header{Groups: groups, Exported: state.onDisk},
-		records:      map[uint64]*Record{},
 		unsaved:      true,
 		stale:        true,
 	}, state, nil
@@ -73,18 +73,35 @@ func (s *Store) applyUpdates() {
 	updates := s.updates
 	s.updates = nil
 	s.mu.Unlock()
+	var added []*Record
+	var removed []int
 	for key, r := range updates {
-		if old := s.records[key]; old == r || old != nil && r != nil && *old == *r {
+		switch at, found := s.find(key); {
+		case !found && r == nil, found && r != nil && *r == *s.records[at]:
 			continue
-		}
-		if s.records[key] = r; r == nil {
-			delete(s.records, key)
+		case !found:
+			added = append(added, r)
+		case r == nil:
+			removed = append(removed, at)
+		default:
+			s.records[at] = r
 		}
 		if s.recent != nil {
 			s.recent[key] = true
 		}
 		s.unsaved, s.stale = true, true
 	}
+	if len(added)+len(removed) > 0 {
+		for _, at := range removed {
+			s.records[at] = nil
+		}
+		s.records = append(slices.DeleteFunc(s.records, func(r *Record) bool { return r == nil }), added...)
+		slices.SortFunc(s.records, func(a, b *Record) int { return cmp.Compare(a.Key, b.Key) })
+	}
+}
+
+func (s *Store) find(key uint64) (at int, found bool) {
+	return slices.BinarySearchFunc(s.records, key, func(r *Record, key uint64) int { return cmp.Compare(r.Key, key) })
 }
 
 // Save makes the state durable, if it has changed. A failure leaves the last good state.
@@ -105,15 +122,11 @@ func (s *Store) save() error {
 	var records []*Record
 	if full {
 		s.head.Serial = "" // a failed write may or may not have replaced the file
-		head.Serial, suffix, records = rand.Text(), stateSuffix, s.all()
+		head.Serial, suffix, records = rand.Text(), stateSuffix, s.records
 	} else {
 		records, head.Removed = s.changes()
 	}
-	text, err := encodeState(head, records)
-	if err == nil {
-		err = s.Hook.WriteFile(s.positionFile+suffix, text)
-	}
-	if err != nil {
+	if err := s.Hook.writeFrom(s.positionFile+suffix, func(file io.Writer) error { return encodeState(file, head, records) }); err != nil {
 		return err
 	}
 	if full {
@@ -124,14 +137,10 @@ func (s *Store) save() error {
 	return nil
 }
 
-func (s *Store) all() []*Record {
-	return slices.SortedFunc(maps.Values(s.records), func(a, b *Record) int { return cmp.Compare(a.Key, b.Key) })
-}
-
 func (s *Store) changes() (changed []*Record, removed []uint64) {
 	for _, key := range slices.Sorted(maps.Keys(s.recent)) {
-		if r := s.records[key]; r != nil {
-			changed = append(changed, r)
+		if at, found := s.find(key); found {
+			changed = append(changed, s.records[at])
 		} else {
 			removed = append(removed, key)
 		}
@@ -145,7 +154,7 @@ func (s *Store) Export() error {
 	if !s.stale {
 		return s.save()
 	}
-	export, err := encodePositions(s.all())
+	export, err := encodePositions(s.records)
 	if err != nil {
 		return err
 	}
@@ -184,7 +193,7 @@ func (s *Store) Close() error {
 func (s *Store) State() State {
 	s.applyUpdates()
 	state := State{Origin: Own, Groups: s.head.Groups, Saved: time.Now()}
-	for _, r := range s.all() {
+	for _, r := range s.records {
 		state.Records = append(state.Records, *r)
 	}
 	return state

@@ -54,6 +54,7 @@ func (t *Tailer) list(d *folder, l *listing) (err error) {
 	}
 	t.watch(d, l, resolved) // before reading, so that nothing falls between the two
 	names, err := l.read(resolved)
+	l.entries = make([]entry, 0, len(d.files))
 	for _, name := range names {
 		link := name.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0
 		if d.deeper && (name.IsDir() || link) && t.enter(join(d.path, name.Name()), link) {

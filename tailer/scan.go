@@ -176,7 +176,10 @@ func (t *Tailer) admit(d *folder, entries []entry) {
 		newcomers = append(newcomers, f)
 	}
 	slices.SortFunc(newcomers, func(a, b *file) int {
-		return cmp.Or(compareBools(a.live(), b.live()), a.trial.modTime.Compare(b.trial.modTime), compareSuffixes(base(a.path), base(b.path)))
+		if order := cmp.Or(compareBools(a.live(), b.live()), a.trial.modTime.Compare(b.trial.modTime)); order != 0 {
+			return order
+		}
+		return compareSuffixes(base(a.path), base(b.path))
 	})
 	first := map[inode.ID]*file{}
 	for _, f := range newcomers {
