@@ -1,7 +1,6 @@
 package tailer
 
 import (
-	"cmp"
 	"io/fs"
 	"slices"
 	"time"
@@ -122,10 +121,12 @@ func (t *Tailer) claim(d *folder, e *entry) bool {
 // idMayMislead reports whether too little is known of a closed file to tell it from
 // another that has got its id. If it is the same after all, it is found as its own copy.
 func (f *file) idMayMislead(info inode.Info, moved bool) bool {
-	if f.head.Len == 0 {
-		return f.read == 0 && (moved || !f.live() && !f.unchanged(info))
+	changed := !f.unchanged(info)
+	if f.head.Len == 0 { // nothing is known, and nothing repeats if nothing was read
+		return f.read == 0 && (moved || changed && !f.live())
 	}
-	return f.young() && !f.unchanged(info) && (moved || f.role != checkpoint.Ignored && !f.live())
+	// What is known may be a banner. Only a live file is expected to change where it is.
+	return f.young() && changed && (moved || f.role != checkpoint.Ignored && !f.live())
 }
 
 func (t *Tailer) isElsewhere(f *file, e *entry) bool {
@@ -153,62 +154,6 @@ func (s *series) noteStamp(path string) {
 			s.ownStamps = kind != dubious
 		}
 	}
-}
-
-// admit tracks the entries that no known file accounts for, oldest first.
-func (t *Tailer) admit(d *folder, entries []entry) {
-	listed := map[string]bool{}
-	for _, e := range entries {
-		listed[base(e.name)] = true
-	}
-	isLive := func(name string) bool { return listed[name] || d.series[name] != nil }
-	newcomers := make([]*file, 0, len(entries))
-	for _, e := range entries {
-		if known := t.byID[e.info.ID]; known != nil && known.sighted == t.scans {
-			continue // another link to it
-		}
-		f := &file{
-			role: checkpoint.Newcomer, group: e.group, name: e.name, matched: e.matched, folder: d,
-			id: e.info.ID, path: e.path, size: e.info.Size, sighted: t.scans,
-			series: d.seriesNamed(seriesOf(base(e.name), isLive)),
-		}
-		f.trial = t.openTrial(f, &e)
-		newcomers = append(newcomers, f)
-	}
-	slices.SortFunc(newcomers, func(a, b *file) int {
-		if order := cmp.Or(compareBools(a.live(), b.live()), a.trial.modTime.Compare(b.trial.modTime)); order != 0 {
-			return order
-		}
-		return compareSuffixes(base(a.path), base(b.path))
-	})
-	first := map[inode.ID]*file{}
-	for _, f := range newcomers {
-		if other := first[f.id]; other == nil || f.matched && !other.matched || f.live() && !other.live() {
-			first[f.id] = f
-		}
-	}
-	for _, f := range newcomers {
-		if first[f.id] != f {
-			d.emptied = append(d.emptied, f.series)
-			continue
-		}
-		t.keys++
-		f.key = t.keys
-		t.track(f, f.series, f.trial.modTime.UnixNano())
-		if t.look(f) && t.starting {
-			t.startNewcomer(f)
-		}
-	}
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
 }
 
 // report warns once of each name that cannot be read.

@@ -1,0 +1,65 @@
+package tailer
+
+import (
+	"cmp"
+	"slices"
+
+	"flumetail/checkpoint"
+	"flumetail/inode"
+)
+
+// admit tracks the entries that no known file accounts for, oldest first.
+func (t *Tailer) admit(d *folder, entries []entry) {
+	listed := map[string]bool{}
+	for _, e := range entries {
+		listed[base(e.name)] = true
+	}
+	isLive := func(name string) bool { return listed[name] || d.series[name] != nil }
+	newcomers := make([]*file, 0, len(entries))
+	for _, e := range entries {
+		if known := t.byID[e.info.ID]; known != nil && known.sighted == t.scans {
+			continue // another link to it
+		}
+		f := &file{
+			role: checkpoint.Newcomer, group: e.group, name: e.name, matched: e.matched, folder: d,
+			id: e.info.ID, path: e.path, size: e.info.Size, sighted: t.scans,
+			series: d.seriesNamed(seriesOf(base(e.name), isLive)),
+		}
+		f.trial = t.openTrial(f, &e)
+		newcomers = append(newcomers, f)
+	}
+	slices.SortFunc(newcomers, func(a, b *file) int {
+		if order := cmp.Or(compareBools(a.live(), b.live()), a.trial.modTime.Compare(b.trial.modTime)); order != 0 {
+			return order
+		}
+		return compareSuffixes(base(a.path), base(b.path))
+	})
+	first := map[inode.ID]*file{}
+	for _, f := range newcomers {
+		if other := first[f.id]; other == nil || f.matched && !other.matched || f.live() && !other.live() {
+			first[f.id] = f
+		}
+	}
+	for _, f := range newcomers {
+		if first[f.id] != f {
+			d.emptied = append(d.emptied, f.series)
+			continue
+		}
+		t.keys++
+		f.key = t.keys
+		t.track(f, f.series, f.trial.modTime.UnixNano())
+		if t.look(f) && t.starting {
+			t.startNewcomer(f)
+		}
+	}
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}

@@ -1,0 +1,59 @@
+package tailer
+
+import "flumetail/checkpoint"
+
+// Equal content does not make a copy: short logs of two runs are often the same.
+// Names and times must also tell one of the stories below, of a newcomer n and a file f that has gone.
+
+// mayBeWholeCopy judges an n that has all that f was seen to hold.
+func mayBeWholeCopy(n, f *file) bool {
+	went := f.changed
+	if f.loss != nil {
+		went = f.loss.since
+	}
+	together := n.trial.since.Sub(went) < quietTime
+	long := f.size >= markLen
+	alone := n.prev == nil && n.next == nil // not the next generation of some log
+	switch {
+	case n.hasIDOf(f) && (n.rotatedIn(f.series) || alone && together): // it is f, whose id was not trusted
+		return true
+	case n.generationOf(f): // copied or compressed by a rotation
+		return n.trial.wanted || n.modTime+int64(timeSlack) >= f.modTime
+	case n.name == f.name: // saved by an editor, or restored
+		return together || long || n.modTime == f.modTime
+	}
+	return together && long && alone && f.role == checkpoint.Followed // moved from another file system
+}
+
+// mayBeEarlierCopy judges an n that lacks the last bytes that f was seen to hold.
+func mayBeEarlierCopy(n, f *file) bool {
+	reachesOffset := n.size >= f.read
+	switch {
+	case n.name == f.name && n.matched && !f.young() && reachesOffset: // restored from a backup
+		return true
+	case !n.generationOf(f):
+		return false
+	case f.loss == nil: // the two can still be compared
+		return n.trial.wanted
+	case reachesOffset && f.read > 2*markLen: // the bytes before the offset will tell
+		return true
+	}
+	return n.modTime <= f.modTime // copytruncate under a writer that went on
+}
+
+// overwrote reports whether f is the new content of a file that was truncated.
+func (f *file) overwrote(old *file) bool {
+	return f.hasIDOf(old) && old.loss.truncated && f.gzipSize == 0
+}
+
+func (f *file) hasIDOf(lost *file) bool { return lost.loss != nil && lost.loss.id == f.id }
+
+func (f *file) rotatedIn(s *series) bool { return f.series == s && !f.live() }
+
+// generationOf reports whether a rotation may have made f of the original. Of two
+// plain files that both match under rotated names, each is a generation of its own.
+func (f *file) generationOf(original *file) bool {
+	truncated := original.loss != nil && original.loss.truncated
+	wasLive := base(original.name) == original.series.name
+	return f.rotatedIn(original.series) && (truncated || wasLive || !f.matched || f.gzipSize > 0 || original.gzipSize > 0)
+}
