@@ -76,7 +76,7 @@ func TestDecoderReadsWhatAnotherEncoderWrites(t *testing.T) {
 		data, err := api.Freeze().Marshal(schema, want)
 		var s session
 		if err == nil {
-			err = s.readEvents(&cursor{rest: data}, true)
+			err = s.readEvents(new(newCursor(data)), true)
 		}
 		for _, block := range s.events {
 			_ = decoder.Decode(block, func(e Event) {

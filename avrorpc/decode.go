@@ -14,12 +14,12 @@ func (s Span) Split(n int) (head, tail Span, err error) {
 	if n < 0 || n > s.Count {
 		return Span{}, Span{}, fmt.Errorf("cannot split %d events after %d", s.Count, n)
 	}
-	c := cursor{rest: s.Data}
-	head = c.span(n)
-	if c.bad || n == s.Count && len(c.rest) > 0 {
+	c := newCursor(s.Data)
+	head = c.span(int64(n))
+	if c.Failed || n == s.Count && len(c.Rest) > 0 {
 		return Span{}, Span{}, ErrMalformed
 	}
-	return head, Span{Data: c.rest, Count: s.Count - n}, nil
+	return head, Span{Data: c.Rest, Count: s.Count - n}, nil
 }
 
 // Count returns the number of events in all spans.
@@ -44,21 +44,21 @@ type Decoder struct {
 // of s.Data; the Headers slice itself is reused for the next event. If s is
 // damaged, Decode returns ErrMalformed after visiting the events before the damage.
 func (d *Decoder) Decode(s Span, visit func(Event)) error {
-	c := cursor{rest: s.Data}
+	c := newCursor(s.Data)
 	for range s.Count {
 		d.headers = d.headers[:0]
-		for n := c.block(); n > 0; n = c.block() {
-			for ; n > 0 && !c.bad; n-- {
-				d.headers = append(d.headers, Header{Key: d.key(c.bytes()), Value: c.bytes()})
+		for n := c.Block(); n > 0; n = c.Block() {
+			for ; n > 0 && !c.Failed; n-- {
+				d.headers = append(d.headers, Header{Key: d.key(c.Bytes()), Value: c.Bytes()})
 			}
 		}
-		body := c.bytes()
-		if c.bad {
+		body := c.Bytes()
+		if c.Failed {
 			return ErrMalformed
 		}
 		visit(Event{Headers: d.headers, Body: body})
 	}
-	if len(c.rest) > 0 || s.Count < 0 {
+	if len(c.Rest) > 0 || s.Count < 0 {
 		return ErrMalformed
 	}
 	return nil

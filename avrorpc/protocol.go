@@ -42,15 +42,6 @@ const (
 	statusOK, statusFailed, statusUnknown = 0, 1, 2
 )
 
-// optional reports whether a value follows in a union of null and one other type.
-func (c *cursor) optional() bool {
-	branch := c.long()
-	if branch != 0 && branch != 1 {
-		c.fail()
-	}
-	return branch == 1
-}
-
 // appendHandshakeRequest always includes the protocol text, which saves a round trip.
 func appendHandshakeRequest(dst []byte) []byte {
 	dst = appendBytes(append(append(dst, protocolHash...), present), protocol)
@@ -59,17 +50,17 @@ func appendHandshakeRequest(dst []byte) []byte {
 
 // readHandshakeRequest returns how a server answers the request at c.
 func readHandshakeRequest(c *cursor) (match byte, err error) {
-	clientHash := string(c.fixed(hashSize))
+	clientHash := string(c.Fixed(hashSize))
 	var text []byte
 	if c.optional() {
-		text = c.bytes()
+		text = c.Bytes()
 	}
-	serverHash := string(c.fixed(hashSize))
+	serverHash := string(c.Fixed(hashSize))
 	if c.optional() {
 		c.skipMap()
 	}
 	switch {
-	case c.bad:
+	case c.Failed:
 		return 0, fmt.Errorf("%w: %s", ErrHandshake, checkSettings)
 	case text == nil && clientHash != protocolHash && clientHash != flumeHash:
 		return matchNone, nil
@@ -88,19 +79,19 @@ func appendHandshakeResponse(dst []byte, match byte) []byte {
 }
 
 func readHandshakeResponse(message []byte) error {
-	c := cursor{rest: message}
-	match := c.long()
+	c := newCursor(message)
+	match := c.Long()
 	var text []byte
 	if c.optional() {
-		text = c.bytes()
+		text = c.Bytes()
 	}
 	if c.optional() {
-		c.fixed(hashSize)
+		c.Fixed(hashSize)
 	}
 	if c.optional() {
 		c.skipMap()
 	}
-	if c.bad || match != matchBoth && match != matchClient {
+	if c.Failed || match != matchBoth && match != matchClient {
 		return fmt.Errorf("%w: the peer did not accept Flume's protocol: %s", ErrHandshake, checkSettings)
 	}
 	return checkProtocol(text)
@@ -116,18 +107,18 @@ func checkProtocol(text []byte) error {
 
 // readStatus returns the outcome of an append or appendBatch, if message is a reply to one.
 func readStatus(message []byte) (valid bool, outcome error) {
-	c := cursor{rest: message}
+	c := newCursor(message)
 	c.skipMap()
-	switch isError := c.fixed(1); {
-	case c.bad || isError[0] > 1:
+	switch isError := c.Fixed(1); {
+	case c.Failed || isError[0] > 1:
 		return false, nil
 	case isError[0] == 1:
-		c.long() // the union's only branch
-		text := c.bytes()
-		return !c.bad, fmt.Errorf("%w: %.500q", ErrRemote, text)
+		c.Long() // the union's only branch
+		text := c.Bytes()
+		return !c.Failed, fmt.Errorf("%w: %.500q", ErrRemote, text)
 	}
-	status := c.long()
-	valid = !c.bad && len(c.rest) == 0
+	status := c.Long()
+	valid = !c.Failed && len(c.Rest) == 0
 	if status == statusOK {
 		return valid, nil
 	}

@@ -170,7 +170,7 @@ func (s *session) readRequest(ctx context.Context, b *buffer) (request *buffer, 
 
 // respond runs a request, and appends the response to s.reply.
 func (s *session) respond(ctx context.Context, request []byte, refusal error) error {
-	c := cursor{rest: request}
+	c := newCursor(request)
 	if !s.connected {
 		match, err := readHandshakeRequest(&c)
 		if err != nil {
@@ -182,10 +182,10 @@ func (s *session) respond(ctx context.Context, request []byte, refusal error) er
 		}
 	}
 	c.skipMap()
-	name := c.bytes()
+	name := c.Bytes()
 	switch {
 	case refusal != nil:
-	case c.bad:
+	case c.Failed:
 		return fmt.Errorf("%w: a request has no message name", ErrMalformed)
 	case string(name) == ping:
 		return nil
@@ -207,7 +207,7 @@ func (s *session) respond(ctx context.Context, request []byte, refusal error) er
 func (s *session) readEvents(c *cursor, array bool) error {
 	s.events = s.events[:0]
 	if array {
-		for n := c.block(); n > 0; n = c.block() {
+		for n := c.Block(); n > 0; n = c.Block() {
 			if len(s.events) == maxBlocks {
 				return fmt.Errorf("%w: a call's array has more than %d blocks", ErrTooLarge, maxBlocks)
 			}
@@ -216,7 +216,7 @@ func (s *session) readEvents(c *cursor, array bool) error {
 	} else {
 		s.events = append(s.events, c.span(1))
 	}
-	if c.bad || len(c.rest) > 0 {
+	if c.Failed || len(c.Rest) > 0 {
 		return fmt.Errorf("%w in the events of a call", ErrMalformed)
 	}
 	if c.mostHeaders > MaxHeaders {

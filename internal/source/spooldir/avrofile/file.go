@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"flumetail/avrorpc/avrobin"
 )
 
 const (
@@ -64,19 +66,19 @@ func ReadHeader(file io.ReaderAt) (*Header, error) {
 }
 
 func parseHeader(data []byte) *Header {
-	h, c := &Header{Meta: map[string][]byte{}}, cursor{data: data}
-	c.take(int64(len(magic)))
-	for count := c.items(); count > 0; count = c.items() {
-		for ; count > 0 && !c.failed; count-- {
-			key := string(c.bytes())
-			h.Meta[key] = c.bytes()
+	h, c := &Header{Meta: map[string][]byte{}}, avrobin.Cursor{Rest: data}
+	c.Fixed(int64(len(magic)))
+	for count := c.Block(); count > 0; count = c.Block() {
+		for ; count > 0 && !c.Failed; count-- {
+			key := string(c.Bytes())
+			h.Meta[key] = c.Bytes()
 		}
 	}
-	copy(h.sync[:], c.take(SyncSize))
-	if c.failed {
+	copy(h.sync[:], c.Fixed(SyncSize))
+	if c.Failed {
 		return nil
 	}
-	h.Size = int64(len(data) - len(c.data))
+	h.Size = int64(len(data) - len(c.Rest))
 	return h
 }
 
@@ -106,13 +108,13 @@ func (b *Block) Read(file io.ReaderAt, h *Header, offset, size int64) error {
 	if err := readFull(file, prefix[:available], offset); err != nil {
 		return err
 	}
-	c := cursor{data: prefix[:available]}
-	count, length := c.long(), c.long()
-	start := offset + available - int64(len(c.data))
+	c := avrobin.Cursor{Rest: prefix[:available]}
+	count, length := c.Long(), c.Long()
+	start := offset + available - int64(len(c.Rest))
 	switch {
-	case c.failed && available < int64(len(prefix)):
+	case c.Failed && available < int64(len(prefix)):
 		return ErrIncomplete
-	case c.failed || count < 0 || count > MaxBlock || length < 0 || length > MaxBlock:
+	case c.Failed || count < 0 || count > MaxBlock || length < 0 || length > MaxBlock:
 		return invalid("the block at byte %d is damaged or larger than %d bytes", offset, MaxBlock)
 	case start+length+SyncSize > size:
 		return ErrIncomplete
@@ -134,13 +136,13 @@ func (b *Block) Read(file io.ReaderAt, h *Header, offset, size int64) error {
 
 // Next returns the next record, which is valid until Read. Left must be positive.
 func (b *Block) Next(s *Schema) ([]byte, error) {
-	c := cursor{data: b.records}
-	c.skip(s.root, 0)
-	if c.failed || b.Left == 1 && len(c.data) > 0 {
+	c := avrobin.Cursor{Rest: b.records}
+	skip(&c, s.root, 0)
+	if c.Failed || b.Left == 1 && len(c.Rest) > 0 {
 		return nil, invalid("the block that ends at byte %d does not fit the schema", b.End)
 	}
-	record := b.records[:len(b.records)-len(c.data)]
-	b.records, b.Left = c.data, b.Left-1
+	record := b.records[:len(b.records)-len(c.Rest)]
+	b.records, b.Left = c.Rest, b.Left-1
 	return record, nil
 }
 
