@@ -14,6 +14,7 @@ import (
 	"flumetail/internal/config"
 	"flumetail/internal/metrics"
 	"flumetail/internal/route"
+	"flumetail/internal/source"
 	"flumetail/internal/statedir"
 )
 
@@ -60,6 +61,7 @@ type agent struct {
 	home    route.Home
 	unlock  func() error // nil while there is no state folder
 	metrics *metrics.Registry
+	unsaved source.Unsaved
 	// flush ends flushLimit after the request to stop.
 	flush context.Context
 
@@ -76,7 +78,7 @@ func Run(ctx context.Context, opts Options) error {
 	overdue, cancelOverdue := after(ctx, stopLimit)
 	defer cancelOverdue()
 
-	a := &agent{Options: opts, started: time.Now(), metrics: metrics.NewRegistry(opts.Version), flush: flush}
+	a := &agent{Options: opts, started: time.Now(), metrics: metrics.NewRegistry(opts.Version), unsaved: source.Unsaved{}, flush: flush}
 	result := make(chan error, 1)
 	go func() { result <- a.run(ctx) }()
 	select {

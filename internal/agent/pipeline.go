@@ -83,7 +83,7 @@ func (p *pipeline) openSource(s config.Source) (err error) {
 	if cfg, ok := s.Settings.(*config.Spooldir); ok {
 		env.Log.Info("opening", "spoolDir", cfg.Dir)
 	}
-	if p.sources[s.Name], err = newRunner(s.Settings, env); err != nil {
+	if p.sources[s.Name], err = newRunner(s.Settings, env, p.unsaved); err != nil {
 		return fmt.Errorf("source %s: %w", s.Name, err)
 	}
 	return nil

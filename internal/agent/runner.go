@@ -12,7 +12,7 @@ import (
 	"flumetail/internal/source/spooldir"
 )
 
-func openSource(settings config.SourceSettings, env source.Env) (source.Source, error) {
+func openSource(settings config.SourceSettings, env source.Env, unsaved source.Unsaved) (source.Source, error) {
 	switch cfg := settings.(type) {
 	case *config.Spooldir:
 		return spooldir.Open(cfg, env)
@@ -29,7 +29,7 @@ func openSource(settings config.SourceSettings, env source.Env) (source.Source, 
 	case *config.Seq:
 		return source.OpenSeq(cfg, env)
 	case *config.Taildir:
-		return source.OpenTaildir(cfg, env)
+		return source.OpenTaildir(cfg, env, unsaved)
 	case *config.AvroSource:
 		return source.OpenAvro(cfg, env)
 	}
@@ -49,10 +49,10 @@ type runner struct {
 	err    error // may be read once done is closed
 }
 
-func newRunner(settings config.SourceSettings, env source.Env) (r *runner, err error) {
+func newRunner(settings config.SourceSettings, env source.Env, unsaved source.Unsaved) (r *runner, err error) {
 	r = &runner{settings: settings, keys: keyStamp(inspect.ServerTLS(settings).TLS), env: env, gate: newGate(), done: make(chan struct{})}
 	r.env.Out = r.gate
-	if r.source, err = openSource(settings, r.env); err != nil {
+	if r.source, err = openSource(settings, r.env, unsaved); err != nil {
 		r.source = unopened{err}
 	}
 	return r, err

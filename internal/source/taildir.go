@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"flumetail/checkpoint"
 	"flumetail/internal/config"
@@ -22,18 +21,17 @@ type taildir struct {
 	tailer  *tailer.Tailer
 	headers [][]event.Header // by group
 	batch   event.Batch
+	unsaved Unsaved
 	ran     bool
 }
 
-// unsaved holds, by position file, the positions that a source could not save as it
-// closed. Its successor goes on from them, so that a reload on a full disk repeats nothing.
-var unsaved = struct {
-	sync.Mutex
-	states map[string]*checkpoint.State
-}{states: map[string]*checkpoint.State{}}
+// Unsaved holds, by position file, the positions that a source could not save as it
+// closed. Its successor goes on from them, so that a reload on a full disk repeats
+// nothing. Sources that share one must be opened and closed one at a time.
+type Unsaved map[string]*checkpoint.State
 
 // OpenTaildir opens a TAILDIR source.
-func OpenTaildir(cfg *config.Taildir, env Env) (FileSource, error) {
+func OpenTaildir(cfg *config.Taildir, env Env, unsaved Unsaved) (FileSource, error) {
 	options, err := tailerOptions(cfg, env)
 	if err != nil {
 		return nil, err
@@ -45,10 +43,8 @@ func OpenTaildir(cfg *config.Taildir, env Env) (FileSource, error) {
 			env.Metrics.CheckpointErrors.Add(1)
 		}
 	}
-	unsaved.Lock()
-	options.Unsaved = unsaved.states[cfg.PositionFile]
-	unsaved.Unlock()
-	s := &taildir{cfg: cfg, env: env}
+	options.Unsaved = unsaved[cfg.PositionFile]
+	s := &taildir{cfg: cfg, env: env, unsaved: unsaved}
 	if s.tailer, err = tailer.Open(options); err != nil {
 		return nil, err
 	}
@@ -97,12 +93,10 @@ func (s *taildir) Run(ctx context.Context) error {
 
 func (s *taildir) Close() error {
 	err := s.tailer.Close()
-	unsaved.Lock()
-	defer unsaved.Unlock()
 	if s.ran && err != nil {
-		unsaved.states[s.cfg.PositionFile] = new(s.tailer.State())
+		s.unsaved[s.cfg.PositionFile] = new(s.tailer.State())
 	} else if s.ran {
-		delete(unsaved.states, s.cfg.PositionFile)
+		delete(s.unsaved, s.cfg.PositionFile)
 	}
 	return err
 }

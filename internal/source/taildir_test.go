@@ -70,7 +70,7 @@ func TestTaildir(t *testing.T) {
 			out := new(fakeOutput)
 			env := testEnv(out)
 			env.Once = true
-			s, err := OpenTaildir(cfg, env)
+			s, err := OpenTaildir(cfg, env, Unsaved{})
 			testkit.Must(t, err)
 			testkit.Must(t, s.Run(t.Context()))
 			testkit.Must(t, s.Close())
