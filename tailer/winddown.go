@@ -4,41 +4,79 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"flumetail/inode"
 )
 
-// What closing its handle would destroy gets windDownTime within the window, and
-// then lastResort bytes beyond it, for the handler to put somewhere safe.
 const (
-	windDownTime = 2 * time.Second
-	lastResort   = 64 << 20
+	// For orderlyTime, a doomed file waits for the backlog of its predecessors.
+	orderlyTime = 2 * time.Second
+	// Until windDownTime it is read as fast as the handler makes it safe.
+	windDownTime = 6 * time.Second
+	// Then lastResort bytes go beyond the window, for the handler to put somewhere safe.
+	lastResort = 64 << 20
 )
+
+// Doomed reports whether some lines that are not yet safe exist only behind the
+// tailer's handles, so that closing it now could lose them.
+func (t *Tailer) Doomed() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for f := range t.active {
+		if f.handle == nil || !f.present() || f.failure != nil || len(f.flights) == 0 && !t.readable(f) {
+			continue
+		}
+		// The deletion may be too recent to have been noticed.
+		if info, err := inode.Stat(f.handle); f.doomed() || err == nil && info.Deleted && f.heir == nil {
+			return true
+		}
+	}
+	return false
+}
 
 // windDown hands on the rest of the files that only their handles lead to.
 func (t *Tailer) windDown() {
-	deadline := time.NewTimer(windDownTime)
-	defer deadline.Stop()
-	end := time.Now().Add(windDownTime + time.Second/2)
+	start := time.Now()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.now, t.stopping = time.Now(), func() bool { return time.Now().After(end) }
+	t.now, t.stopping = start, func() bool { return time.Since(start) > windDownTime+time.Second/2 }
+	for _, f := range t.files {
+		if f.inflater != nil {
+			f.inflater.stopping = t.stopping
+		}
+	}
 	t.findDoomed()
-	for waiting := true; waiting && len(t.unread()) > 0; {
+	t.sendInOrder(start.Add(orderlyTime))
+	t.sendDoomed(start.Add(windDownTime))
+}
+
+// await follows acknowledgements and notifications until ready, or else until the deadline.
+func (t *Tailer) await(deadline time.Time, ready func() bool) {
+	for time.Now().Before(deadline) {
 		t.now = time.Now()
 		t.readInbox()
 		t.catchUp()
-		if t.urgentTurns.len() > 0 && t.unsafe < 2*t.Window && !t.stopping() {
-			t.takeTurn(t.urgentTurns.pop())
-			continue
+		if ready() {
+			return
 		}
 		t.mu.Unlock()
 		select {
 		case <-t.inbox.wake:
-		case <-deadline.C:
-			waiting = false
+		case <-time.After(time.Until(deadline)):
 		}
 		t.mu.Lock()
 	}
-	t.sendDoomed()
+}
+
+func (t *Tailer) hasUrgentRoom() bool { return t.unsafe < 2*t.Window }
+
+func (t *Tailer) sendInOrder(deadline time.Time) {
+	hasTurn := func() bool { return t.urgentTurns.len() > 0 && t.hasUrgentRoom() }
+	for len(t.unread()) > 0 && time.Now().Before(deadline) {
+		if t.await(deadline, func() bool { return hasTurn() || len(t.unread()) == 0 }); hasTurn() {
+			t.takeTurn(t.urgentTurns.pop())
+		}
+	}
 }
 
 // findDoomed notices last-moment deletions, and has what they leave behind treated as urgent.
@@ -88,7 +126,8 @@ func (t *Tailer) unread() []*file {
 	return files
 }
 
-func (t *Tailer) sendDoomed() {
+// sendDoomed sends file after file, without waiting for one to be safe before the next.
+func (t *Tailer) sendDoomed(deadline time.Time) {
 	files, total := t.unread(), int64(0)
 	for _, f := range files {
 		total += f.size - f.read
@@ -107,6 +146,9 @@ func (t *Tailer) sendDoomed() {
 		for read := int64(-1); f.read > read && t.readable(f) && t.unsafe < lastResort; {
 			read = f.read
 			t.takeTurn(f)
+			if t.readable(f) {
+				t.await(deadline, t.hasUrgentRoom)
+			}
 		}
 	}
 }

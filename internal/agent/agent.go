@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +18,8 @@ import (
 )
 
 const (
+	// hurryAfter is how long sources that are stopping wait for sinks, before the spool takes over.
+	hurryAfter = time.Second
 	// flushLimit is how long after the request to stop calls in flight are given up,
 	// which leaves time to spool and to save positions.
 	flushLimit = 7500 * time.Millisecond
@@ -69,6 +70,7 @@ type agent struct {
 	running     atomic.Pointer[pipeline]
 	ready       atomic.Bool
 	reloadError atomic.Pointer[string]
+	awaited     *runner // whose deleted files hold up a reload
 }
 
 // Run runs an agent until ctx ends, and returns at most 10 seconds after that.
@@ -158,35 +160,6 @@ func (a *agent) stop() error {
 	a.Supervisor.Stopping()
 	if err := a.running.Load().stop(nil); err != nil {
 		return fmt.Errorf("the stop was not clean: %w", err)
-	}
-	return nil
-}
-
-// reloadUntilDone returns an error only if nothing is left running.
-func (a *agent) reloadUntilDone(ctx context.Context, loaded stamp) error {
-	var watcher sync.WaitGroup
-	defer watcher.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	changed := make(chan stamp)
-	if a.PollInterval > 0 {
-		first := loaded
-		watcher.Go(func() { watch(ctx, a.Input.Files, first, a.PollInterval, changed) })
-	}
-	for ctx.Err() == nil {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-a.Reloads:
-		case settled := <-changed:
-			if now := stampOf(a.Input.Files...); now.equal(loaded) || !now.equal(settled) {
-				continue // a signal came first, or the file is being written again
-			}
-		}
-		loaded = stampOf(a.Input.Files...)
-		if err := a.reload(); err != nil {
-			return err
-		}
 	}
 	return nil
 }

@@ -29,7 +29,9 @@ func (g *gate) open(out event.Output) {
 func (g *gate) shut() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.out, g.opened = nil, make(chan struct{})
+	if g.out != nil {
+		g.out, g.opened = nil, make(chan struct{})
+	}
 }
 
 // enter waits until the gate is open, and keeps it open until leave.

@@ -3,6 +3,7 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"flumetail/internal/config"
 	"flumetail/internal/route"
@@ -121,12 +122,14 @@ func (p *pipeline) stop(keep map[string]*runner) error {
 			r.cancel()
 		}
 	}
+	hurry := time.AfterFunc(hurryAfter, p.router.Hurry)
 	for _, r := range ending {
 		select {
 		case <-r.done:
 		case <-p.flush.Done(): // it is stuck, and must not keep the others from saving
 		}
 	}
+	hurry.Stop()
 	for name, r := range p.sources {
 		if ending[name] == nil {
 			r.gate.shut()

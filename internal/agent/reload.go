@@ -1,21 +1,68 @@
 package agent
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
+	"time"
 
 	"flumetail/internal/config"
 	"flumetail/internal/inspect"
 	"flumetail/internal/route"
 )
 
+// retryInterval is how often to see whether a reload must still wait.
+const retryInterval = 250 * time.Millisecond
+
+// reloadUntilDone returns an error only if nothing is left running.
+func (a *agent) reloadUntilDone(ctx context.Context, loaded stamp) error {
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	changed := make(chan stamp)
+	if a.PollInterval > 0 {
+		first := loaded
+		watcher.Go(func() { watch(ctx, a.Input.Files, first, a.PollInterval, changed) })
+	}
+	for ctx.Err() == nil {
+		var retry <-chan time.Time
+		if a.awaited != nil {
+			retry = time.After(retryInterval)
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-retry:
+			if a.awaited.doomed() {
+				continue
+			}
+			if a.awaited = nil; !stampOf(a.Input.Files...).equal(loaded) {
+				continue // this is not the configuration that was asked for
+			}
+		case <-a.Reloads:
+		case settled := <-changed:
+			if now := stampOf(a.Input.Files...); now.equal(loaded) || !now.equal(settled) {
+				continue // a signal came first, or the file is being written again
+			}
+		}
+		loaded = stampOf(a.Input.Files...)
+		if err := a.reload(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // reload replaces the running configuration with the one on disk, or keeps it. It
 // returns an error only if neither can run.
 func (a *agent) reload() error {
 	a.Supervisor.Reloading()
 	defer a.Supervisor.Ready()
+	a.awaited = nil
 	old := a.running.Load()
 	next, err := a.prepare(old)
 	if err != nil || next == nil {
@@ -59,7 +106,17 @@ func (a *agent) prepare(old *pipeline) (*pipeline, error) {
 	if err := errors.Join(a.claimState(cfg), route.CheckSpools(cfg, a.home), old.checkSpooling(), inspect.CheckKeys(cfg)); err != nil {
 		return nil, err
 	}
-	return next, next.openEnds(func(s config.Source) bool { return !old.mayHold(s.Settings) })
+	if err := next.adoptDoomed(old); err != nil {
+		return nil, err
+	}
+	if err := next.openEnds(func(s config.Source) bool { return !old.mayHold(s.Settings) }); err != nil {
+		return nil, err
+	}
+	if err := old.pauseAdopted(next); err != nil {
+		next.discard()
+		return nil, err
+	}
+	return next, nil
 }
 
 // checkSpooling refuses to close a router whose events have nowhere to go.

@@ -160,7 +160,7 @@ func (c *channel) pump(now time.Time) {
 		c.dispatch(now)
 	}
 	c.publish()
-	if c.weight() < windowBytes || c.holding == 0 || c.router.phase != running {
+	if c.weight() < windowBytes || c.holding == 0 || c.router.phase != running || c.router.hurried {
 		c.router.changed.Broadcast()
 	}
 }

@@ -8,10 +8,8 @@ import (
 	"time"
 )
 
-const (
-	// Close ends its stages at these times, which leaves a second for the spool.
-	drainTime, callTime = 2 * time.Second, 4 * time.Second
-)
+// Close ends its stages at these times, which leaves a second for the spool.
+const drainTime, callTime = 2 * time.Second, 4 * time.Second
 
 // Drain waits until the windows and spools are empty. It does not wait for
 // optional events in a channel whose sinks keep failing.
@@ -21,6 +19,39 @@ func (r *Router) Drain(ctx context.Context) error {
 	return r.await(ctx, r.every(func(c *channel) bool {
 		return c.idle() || c.holding == 0 && !c.keeper.goesFirst() && c.down(time.Now())
 	}))
+}
+
+// Hurry makes the spools take all that is precious from now on, even beyond their
+// caps and while sinks accept. It is for sources that are running out of time to stop.
+func (r *Router) Hurry() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.phase == running {
+		r.hurry()
+	}
+}
+
+func (r *Router) hurry() {
+	r.hurried = true
+	for _, c := range r.channels {
+		c.pump(time.Now())
+	}
+}
+
+// Secure makes all that a paused source has sent safe, by the spool if need be, so
+// that the source can go on with another Router. After an error it can go on with this one.
+func (r *Router) Secure(ctx context.Context, source string) error {
+	r.MarkUnrepeatable(source)
+	ctx, cancel := context.WithTimeout(ctx, callTime)
+	defer cancel()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.hurry()
+	defer func() { r.hurried = false }()
+	if r.await(ctx, func() bool { return r.outputs[source].parcels == 0 }) != nil {
+		return errors.New("its events can be neither delivered nor spooled")
+	}
+	return nil
 }
 
 // Close lets working sinks finish, and spools what is precious, in about five
@@ -48,8 +79,8 @@ func (r *Router) Close(ctx context.Context) error {
 	r.phase = spooling
 	for _, c := range r.channels {
 		c.keeper.writeErr = nil // it gets one more try
-		c.pump(time.Now())
 	}
+	r.hurry()
 	_ = r.await(context.WithoutCancel(ctx), r.every(func(c *channel) bool { return !c.keeper.working }))
 
 	r.phase = closed

@@ -128,7 +128,7 @@ func (k *keeper) writeBudget(now time.Time) int {
 		return k.writeBytes
 	case !k.reached(k.writeAt, now):
 		return 0
-	case c.down(now):
+	case c.router.hurried || c.down(now):
 		return k.writeBytes
 	case k.size.Bytes > 0 && k.credit > 0 && k.reached(k.lanes.front().pieces.front().since.Add(catchUpDelay), now):
 		return min(k.credit, k.writeBytes)
@@ -147,7 +147,7 @@ func (k *keeper) collect(budget int) (pieces []*piece) {
 			continue
 		}
 		bytes := len(p.events.Data) + spool.Overhead
-		if size > 0 && size+int64(bytes) > k.maxBytes && c.router.phase != spooling {
+		if size > 0 && size+int64(bytes) > k.maxBytes && !c.router.hurried {
 			k.full.warn(c.log, "the spool is full, so its sources must wait; raise spoolMaxBytes to outlast longer outages",
 				"folder", k.dir, "spoolMaxBytes", k.maxBytes)
 			break

@@ -49,7 +49,7 @@ const (
 	running  phase = iota
 	draining       // Close lets the windows empty
 	stopping       // no call starts
-	spooling       // all that is precious goes to the spool
+	spooling       // the spool gets its last try
 	closed
 )
 
@@ -61,6 +61,7 @@ type Router struct {
 	mu           sync.Mutex // guards all that changes in outputs, channels and their parts
 	changed      sync.Cond
 	phase        phase
+	hurried      bool // all that is precious goes to the spool, even beyond its cap
 	spareStreams spares[stream]
 	spareParcels spares[parcel]
 }

@@ -143,6 +143,9 @@ func pathElement(path, prefix string) []byte {
 	return nil
 }
 
+// Doomed reports whether closing the source now could lose the rest of a deleted file.
+func (s *taildir) Doomed() bool { return s.tailer.Doomed() }
+
 func (s *taildir) Backlog() []Backlog {
 	var groups []Backlog
 	for g, b := range s.tailer.Backlog() {
