@@ -89,7 +89,11 @@ func (r *Router) Close(ctx context.Context) error {
 	for _, c := range r.channels {
 		errs = append(errs, c.abandon())
 	}
-	return errors.Join(append(errs, r.closeSpools())...)
+	err := errors.Join(append(errs, r.closeSpools())...)
+	if err == nil && r.every(func(c *channel) bool { return c.keeper.store != nil && c.keeper.size.Bytes == 0 })() {
+		r.home.removeSignpost()
+	}
+	return err
 }
 
 // worthDraining reports whether stopping now would spool, drop or repeat something.

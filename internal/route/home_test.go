@@ -4,9 +4,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"flumetail/internal/spool"
 	"flumetail/internal/testkit"
@@ -74,6 +76,42 @@ func TestRenamedAgentIsRefused(t *testing.T) {
 		wantOrphan(t, CheckSpools(r.cfg, home), false) // two agents in one file
 		equal(t, "error", os.WriteFile(home.ConfigPath, []byte("a2.channels = c1"), 0o600), nil)
 		wantOrphan(t, CheckSpools(r.cfg, home), true)
+	})
+}
+
+func TestChangedStateFolderIsRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		root, conf := testkit.TempDir(t), filepath.Join(testkit.TempDir(t), "flume.conf")
+		in := func(stateDir string) *rig {
+			r := newRig(t, durable(), stateDir)
+			r.home.Root, r.home.ConfigPath = root, conf
+			return r
+		}
+		first, sibling := in(testkit.TempDir(t)), in(testkit.TempDir(t))
+		first.sinks["k1"].answer(errDown)
+		first.start()
+		first.send(1, lines("a", 3))
+		pass(time.Second)
+		sibling.start() // beside a running agent
+		sibling.stop()
+		first.stop()
+
+		for _, stateDir := range []string{testkit.TempDir(t), filepath.Join(root, "default")} {
+			_, err := in(stateDir).open()
+			wantOrphan(t, err, true)
+			equal(t, "the old folder is named", strings.Contains(err.Error(), strconv.Quote(first.home.StateDir)), true)
+		}
+		sibling.start()
+		sibling.stop()
+		equal(t, "warnings", sibling.logged("a stopped agent of the same name"), 1)
+
+		first.sinks["k1"].answer(nil)
+		first.start()
+		first.drain()
+		first.stop()
+		left, err := os.ReadDir(root)
+		equal(t, "nothing is left in the root", len(left) == 0 && err == nil, true)
+		wantOrphan(t, CheckSpools(first.cfg, in(testkit.TempDir(t)).home), false)
 	})
 }
 

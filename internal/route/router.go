@@ -55,6 +55,7 @@ const (
 
 // Router is the channels and sink groups of one configuration.
 type Router struct {
+	home     Home
 	outputs  map[string]*output
 	channels []*channel
 
@@ -71,7 +72,7 @@ func New(cfg *config.Config, env Env) (*Router, error) {
 	env.SourceMetrics = orUnkept(env.SourceMetrics)
 	env.ChannelMetrics = orUnkept(env.ChannelMetrics)
 	env.SinkMetrics = orUnkept(env.SinkMetrics)
-	r := &Router{outputs: map[string]*output{}}
+	r := &Router{home: env.Home, outputs: map[string]*output{}}
 	r.changed.L = &r.mu
 
 	dirs := SpoolDirs(cfg, env.Home.StateDir)
@@ -88,7 +89,7 @@ func New(cfg *config.Config, env Env) (*Router, error) {
 		}
 		r.outputs[source.Name] = o
 	}
-	if err := r.openSpools(cfg, env); err != nil {
+	if err := r.openSpools(dirs, env); err != nil {
 		return nil, errors.Join(err, r.closeSpools())
 	}
 
