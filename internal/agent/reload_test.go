@@ -176,6 +176,25 @@ func TestASourceThatNoLongerOpensDoesNotStopTheOthers(t *testing.T) {
 	}
 }
 
+func TestAFailedRollbackEndsTheAgentAndReleasesEverything(t *testing.T) {
+	port := testkit.FreePort(t)
+	r := newRig(t, netcat("r1", port), testkit.Under("a1.channels.c1", "type = file", "dataDirs = @DIR/data"))
+	skipOnWindows(t, "a folder with an open lock file cannot be replaced")
+	r.start()
+	// The channel's spool is open, but cannot be opened again.
+	data := filepath.Join(r.Dir, "data")
+	testkit.Must(t, os.RemoveAll(data))
+	testkit.Must(t, os.MkdirAll(filepath.Join(data, "flumetail-spool-c1", "lock", "in the way"), 0o700))
+	r.Configure(netcat("r1", port), "a1.sources = r1 r2", unopenable)
+	r.reloads <- struct{}{}
+	err := r.wait()
+	for _, text := range []string{"neither the new configuration nor the old one", "source r2", "channel c1"} {
+		wantError(t, err, text)
+	}
+	r.Configure(netcat("r1", port))
+	r.start() // its ports and its state folder are free
+}
+
 func TestAnUnchangedConfigurationDisturbsNothing(t *testing.T) {
 	r := newRig(t, testkit.Taildir)
 	r.Collector.Up()
