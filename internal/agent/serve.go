@@ -11,7 +11,6 @@ import (
 
 	"flumetail/internal/inspect"
 	"flumetail/internal/metrics"
-	"flumetail/internal/source"
 )
 
 // serve answers scrapes, the status command and the supervisor's watchdog until stop is called.
@@ -74,35 +73,4 @@ func (a *agent) healthy(context.Context) error {
 		p.backlogBytes()
 	}
 	return nil
-}
-
-func (p *pipeline) backlogBytes() (bytes int64) {
-	for _, r := range p.sources {
-		for _, backlog := range r.backlog() {
-			bytes += backlog.Bytes
-		}
-	}
-	return bytes
-}
-
-func (r *runner) backlog() (groups []metrics.Backlog) {
-	if files, ok := r.source.(source.FileSource); ok {
-		for _, group := range files.Backlog() {
-			groups = append(groups, metrics.Backlog(group))
-		}
-	}
-	return groups
-}
-
-func (p *pipeline) layout() (layout metrics.Layout) {
-	for name, r := range p.sources {
-		layout.Sources = append(layout.Sources, metrics.SourceInfo{Name: name, Backlog: r.backlog})
-	}
-	for _, c := range p.cfg.Channels {
-		layout.Channels = append(layout.Channels, metrics.ChannelInfo{Name: c.Name, Capacity: int64(c.Capacity), File: c.Durable})
-	}
-	for _, k := range p.cfg.Sinks {
-		layout.Sinks = append(layout.Sinks, k.Name)
-	}
-	return layout
 }

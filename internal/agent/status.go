@@ -79,3 +79,34 @@ func sinkStatus(name, target string, m *metrics.Sink) inspect.SinkStatus {
 	}
 	return status
 }
+
+func (p *pipeline) backlogBytes() (bytes int64) {
+	for _, r := range p.sources {
+		for _, backlog := range r.backlog() {
+			bytes += backlog.Bytes
+		}
+	}
+	return bytes
+}
+
+func (r *runner) backlog() (groups []metrics.Backlog) {
+	if files, ok := r.source.(source.FileSource); ok {
+		for _, group := range files.Backlog() {
+			groups = append(groups, metrics.Backlog(group))
+		}
+	}
+	return groups
+}
+
+func (p *pipeline) layout() (layout metrics.Layout) {
+	for name, r := range p.sources {
+		layout.Sources = append(layout.Sources, metrics.SourceInfo{Name: name, Backlog: r.backlog})
+	}
+	for _, c := range p.cfg.Channels {
+		layout.Channels = append(layout.Channels, metrics.ChannelInfo{Name: c.Name, Capacity: int64(c.Capacity), File: c.Durable})
+	}
+	for _, k := range p.cfg.Sinks {
+		layout.Sinks = append(layout.Sinks, k.Name)
+	}
+	return layout
+}
