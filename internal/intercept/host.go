@@ -16,8 +16,8 @@ import (
 
 const lookupTimeout = 5 * time.Second
 
-func host(cfg *config.Host, log *slog.Logger) interceptor {
-	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
+func host(ctx context.Context, cfg *config.Host, log *slog.Logger) interceptor {
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	value, err := localHost(ctx, cfg.UseIP)
 	if err != nil {

@@ -2,26 +2,22 @@
 package intercept
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"sync"
 
+	"golang.org/x/text/transform"
+
 	"flumetail/internal/config"
 	"flumetail/internal/event"
 	"flumetail/internal/metrics"
-	"flumetail/internal/throttle"
-)
-
-// Reasons in a source's Failures.
-const (
-	reasonTimeout = "regex_timeout"
-	reasonDate    = "unparsable_date"
-	reasonCharset = "charset"
 )
 
 // Chain is a source's interceptors. It is safe for concurrent use.
 type Chain struct {
 	interceptors []interceptor
+	interrupt    context.CancelFunc
 }
 
 // interceptor passes over events that an earlier one dropped.
@@ -31,15 +27,18 @@ type interceptor func(*event.Batch, *scratch)
 type scratch struct {
 	spans                  []int
 	text, decoded, encoded []byte
+	decoder, encoder       transform.Transformer
+	withheld               bool // the batch is not to be sent
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // New builds the interceptors, in order.
 func New(cfgs []config.Interceptor, log *slog.Logger, counters *metrics.Source) (*Chain, error) {
-	var c Chain
+	ctx, interrupt := context.WithCancel(context.Background())
+	c := Chain{interrupt: interrupt}
 	for _, cfg := range cfgs {
-		built, err := build(cfg.Settings, reporter{log.With("interceptor", cfg.Name), counters})
+		built, err := build(ctx, cfg.Settings, reporter{log.With("interceptor", cfg.Name), counters})
 		if err != nil {
 			return nil, fmt.Errorf("interceptor %s: %w", cfg.Name, err)
 		}
@@ -48,12 +47,12 @@ func New(cfgs []config.Interceptor, log *slog.Logger, counters *metrics.Source) 
 	return &c, nil
 }
 
-func build(settings config.InterceptorSettings, r reporter) (interceptor, error) {
+func build(ctx context.Context, settings config.InterceptorSettings, r reporter) (interceptor, error) {
 	switch s := settings.(type) {
 	case *config.Timestamp:
 		return timestamp(s), nil
 	case *config.Host:
-		return host(s, r.log), nil
+		return host(ctx, s, r.log), nil
 	case *config.Static:
 		return constant(s.Key, s.Value, s.PreserveExisting), nil
 	case *config.UUID:
@@ -61,41 +60,33 @@ func build(settings config.InterceptorSettings, r reporter) (interceptor, error)
 	case *config.RemoveHeader:
 		return removeHeader(s)
 	case *config.RegexFilter:
-		return filter(s, r)
+		return filter(ctx, s, r)
 	case *config.RegexExtractor:
-		return extractor(s, r)
+		return extractor(ctx, s, r)
 	case *config.SearchReplace:
-		return searchReplace(s, r)
+		return searchReplace(ctx, s, r)
 	}
 	return nil, fmt.Errorf("settings of type %T are not supported", settings)
 }
 
 // Apply runs the interceptors on b. Events that they filter out are marked as dropped.
-func (c *Chain) Apply(b *event.Batch) {
+// A regex takes as long as it takes, unless Interrupt ends it: then Apply may return
+// false, and b must be neither sent nor reported safe, so that it is read again.
+func (c *Chain) Apply(b *event.Batch) (finished bool) {
 	if len(c.interceptors) == 0 {
-		return
+		return true
 	}
 	s, _ := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.withheld = false
 	for _, apply := range c.interceptors {
-		apply(b, s)
-	}
-	scratches.Put(s)
-}
-
-// reporter tells the operator about the events that one interceptor cannot handle.
-type reporter struct {
-	log      *slog.Logger
-	counters *metrics.Source
-}
-
-// failure returns a function that counts one kind of failure, and logs it now
-// and then. The error must not quote the event, which may hold what is to be masked.
-func (r reporter) failure(reason, message string) func(error) {
-	var t throttle.Throttle
-	return func(err error) {
-		r.counters.Failures.Add(reason)
-		if events, log := t.Fail(); log {
-			r.log.Warn(message, "err", err, "events", events)
+		if apply(b, s); s.withheld {
+			return false
 		}
 	}
+	return true
 }
+
+// Interrupt ends costly searches, now and from now on, for a stop or reload that
+// can wait no longer. Ordinary events still pass.
+func (c *Chain) Interrupt() { c.interrupt() }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/netip"
 	"reflect"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -191,46 +192,54 @@ func TestUUIDsDifferAcrossConcurrentBatches(t *testing.T) {
 	all.Wait()
 }
 
-func TestBadEventsAreCountedAndNotQuoted(t *testing.T) {
-	const costly = `(a|aa){1,99}(?=b)`
-	bad := "secret " + strings.Repeat("a", 100)
-	for name, c := range map[string]struct {
-		settings config.InterceptorSettings
-		in, want events
-		failures map[string]int64
-	}{
-		"date": {
-			extract(`(\S+) (\w)`, config.Extraction{Header: "t", DatePattern: "yyyyZ"}, config.Extraction{Header: "x"}),
-			events{ev("secret a"), ev("secret b", "t=1"), ev("1970Z c")},
-			events{ev("secret a", "file=f", "x=a"), ev("secret b", "file=f", "x=b", "t=1"), ev("1970Z c", "file=f", "x=c", "t=0")},
-			map[string]int64{reasonDate: 2},
-		},
-		"mask": {
-			&config.SearchReplace{SearchPattern: "secret|" + costly, ReplaceString: "*"},
-			events{ev(bad), ev("secret")}, events{ev("*", "file=f")}, map[string]int64{reasonTimeout: 1},
-		},
-		"filter": {
-			&config.RegexFilter{Regex: costly, ExcludeEvents: true},
-			events{ev(bad), ev("c")}, events{ev("c", "file=f")}, map[string]int64{reasonTimeout: 1},
-		},
-		"extractor": {
-			extract(costly, config.Extraction{Header: "x"}),
-			events{ev(bad), ev("ab")}, events{ev(bad, "file=f"), ev("ab", "file=f", "x=a")}, map[string]int64{reasonTimeout: 1},
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := newRig(t, c.settings)
-			if got := r.run(c.in...); !reflect.DeepEqual(got, c.want) {
-				t.Errorf("\n got %q\nwant %q", got, c.want)
-			}
-			if got := r.counters.Failures.Counts(); !maps.Equal(got, c.failures) {
-				t.Errorf("failures are %v", got)
-			}
-			if log := r.log.String(); strings.Count(log, "interceptor=i1") != 1 || strings.Contains(log, "secret") {
-				t.Errorf("want one message, without the body:\n%s", log)
-			}
-		})
+func TestBadDatesAreCountedAndNotQuoted(t *testing.T) {
+	r := newRig(t, extract(`(\S+) (\w)`, config.Extraction{Header: "t", DatePattern: "yyyyZ"}, config.Extraction{Header: "x"}))
+	got := r.run(ev("secret a"), ev("secret b", "t=1"), ev("1970Z c"))
+	want := events{ev("secret a", "file=f", "x=a"), ev("secret b", "file=f", "x=b", "t=1"), ev("1970Z c", "file=f", "x=c", "t=0")}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("\n got %q\nwant %q", got, want)
+	}
+	if got := r.counters.Failures.Counts(); !maps.Equal(got, map[string]int64{reasonDate: 2}) {
+		t.Errorf("failures are %v", got)
+	}
+	if log := r.log.String(); strings.Count(log, "interceptor=i1") != 1 || strings.Contains(log, "secret") {
+		t.Errorf("want one message, without the body:\n%s", log)
+	}
+}
+
+const runaway = `secret|(a|aa){1,99}(?=b)`
+
+func TestARunawayRegexIsAwaitedUntilInterrupted(t *testing.T) {
+	defer func(usual time.Duration) { slowTime = usual }(slowTime)
+	slowTime = time.Millisecond
+	for _, s := range (settings{
+		&config.SearchReplace{SearchPattern: runaway}, &config.RegexFilter{Regex: runaway, ExcludeEvents: true}, extract(runaway),
+	}) {
+		var counters metrics.Source
+		chain, err := New(named(settings{s}), slog.New(slog.DiscardHandler), &counters)
+		testkit.Must(t, err)
+		b := event.Batch{Bodies: [][]byte{[]byte(strings.Repeat("a", 100) + " secret")}}
+		finished := make(chan bool)
+		go func() { finished <- chain.Apply(&b) }()
+		for counters.Failures.Counts()[reasonSlow] == 0 {
+			runtime.Gosched()
+		}
+		if chain.Interrupt(); <-finished || b.Dropped(0) || counters.LostBytes.Load() > 0 {
+			t.Errorf("%T: the batch was not withheld whole", s)
+		}
+	}
+}
+
+func TestInterruptingAnUnrepeatableBatchCostsOnlyTheRunawayEvent(t *testing.T) {
+	bad := strings.Repeat("a", 100) + " secret"
+	r := newRig(t, extract(runaway), &config.SearchReplace{SearchPattern: runaway, ReplaceString: "*"})
+	r.Interrupt()
+	b := event.Batch{Unrepeatable: true, Bodies: [][]byte{[]byte(bad), []byte("secret")}}
+	if !r.Apply(&b) || !b.Dropped(0) || b.Dropped(1) || string(b.Bodies[1]) != "*" || r.counters.LostBytes.Load() != int64(len(bad)) {
+		t.Errorf("got %q, and lost %d bytes", b.Bodies, r.counters.LostBytes.Load())
+	}
+	if log := r.log.String(); !strings.Contains(log, "lines are lost") || strings.Contains(log, "secret") {
+		t.Errorf("want the loss, without the body:\n%s", log)
 	}
 }
 

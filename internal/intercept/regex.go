@@ -2,6 +2,7 @@ package intercept
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	"golang.org/x/text/encoding"
@@ -13,27 +14,26 @@ import (
 	"flumetail/internal/javatime"
 )
 
-// filter drops an event that it cannot judge, since it may be there to keep secrets on the host.
-func filter(cfg *config.RegexFilter, r reporter) (interceptor, error) {
-	re, err := javaregex.Compile(string(cfg.Regex))
+func compile(ctx context.Context, pattern config.Regex) (*javaregex.Regexp, error) {
+	re, err := javaregex.Compile(string(pattern))
 	if err != nil {
 		return nil, err
 	}
-	timedOut := r.failure(reasonTimeout, "dropped an event that the filter could not judge; simplify the regex")
-	return func(b *event.Batch, _ *scratch) {
-		for i, body := range b.Bodies {
-			if b.Dropped(i) {
-				continue
-			}
-			found, err := re.Find(body)
-			if err != nil {
-				timedOut(err)
-			}
-			if err != nil || found == cfg.ExcludeEvents {
-				b.Drop(i)
-			}
+	return re.Until(ctx), nil
+}
+
+func filter(ctx context.Context, cfg *config.RegexFilter, r reporter) (interceptor, error) {
+	re, err := compile(ctx, cfg.Regex)
+	if err != nil {
+		return nil, err
+	}
+	return r.eachEvent(func(b *event.Batch, i int, _ *scratch) error {
+		found, err := re.Find(b.Bodies[i])
+		if err == nil && found == cfg.ExcludeEvents {
+			b.Drop(i)
 		}
-	}, nil
+		return err
+	}), nil
 }
 
 // extraction makes a header of one group.
@@ -61,8 +61,8 @@ func newExtractions(cfg *config.RegexExtractor, re *javaregex.Regexp, r reporter
 	return extractions, nil
 }
 
-func extractor(cfg *config.RegexExtractor, r reporter) (interceptor, error) {
-	re, err := javaregex.Compile(string(cfg.Regex))
+func extractor(ctx context.Context, cfg *config.RegexExtractor, r reporter) (interceptor, error) {
+	re, err := compile(ctx, cfg.Regex)
 	if err != nil {
 		return nil, err
 	}
@@ -70,26 +70,21 @@ func extractor(cfg *config.RegexExtractor, r reporter) (interceptor, error) {
 	if err != nil {
 		return nil, err
 	}
-	timedOut := r.failure(reasonTimeout, "sent an event without extracting its headers; simplify the regex")
-	return func(b *event.Batch, s *scratch) {
-		for i, body := range b.Bodies {
-			if b.Dropped(i) {
-				continue
+	return r.eachEvent(func(b *event.Batch, i int, s *scratch) (err error) {
+		body := b.Bodies[i]
+		if s.spans, err = re.AppendSubmatchIndex(s.spans[:0], body); len(s.spans) == 0 {
+			if b.Unrepeatable {
+				return nil // better without its headers than lost
 			}
-			var err error
-			if s.spans, err = re.AppendSubmatchIndex(s.spans[:0], body); err != nil {
-				timedOut(err)
-			}
-			if len(s.spans) == 0 {
-				continue
-			}
-			for n := range extractions {
-				if start, end := s.spans[2*n+2], s.spans[2*n+3]; start >= 0 {
-					extractions[n].set(b, i, body[start:end], s)
-				}
+			return err
+		}
+		for n := range extractions {
+			if start, end := s.spans[2*n+2], s.spans[2*n+3]; start >= 0 {
+				extractions[n].set(b, i, body[start:end], s)
 			}
 		}
-	}, nil
+		return nil
+	}), nil
 }
 
 func (x *extraction) set(b *event.Batch, i int, text []byte, s *scratch) {
@@ -104,8 +99,8 @@ func (x *extraction) set(b *event.Batch, i int, text []byte, s *scratch) {
 	b.Set(i, x.header, text)
 }
 
-func searchReplace(cfg *config.SearchReplace, r reporter) (interceptor, error) {
-	re, err := javaregex.Compile(string(cfg.SearchPattern))
+func searchReplace(ctx context.Context, cfg *config.SearchReplace, r reporter) (interceptor, error) {
+	re, err := compile(ctx, cfg.SearchPattern)
 	if err != nil {
 		return nil, err
 	}
@@ -117,29 +112,23 @@ func searchReplace(cfg *config.SearchReplace, r reporter) (interceptor, error) {
 	if cfg.Charset != config.UTF8 {
 		charset = cfg.Charset.Encoding()
 	}
-	timedOut := r.failure(reasonTimeout, "dropped an event rather than send it unmasked; simplify the regex")
 	badText := r.failure(reasonCharset, "dropped an event rather than send it unmasked; check charset")
-	return func(b *event.Batch, s *scratch) {
-		decoder, encoder := transcoders(charset)
-		for i, body := range b.Bodies {
-			if b.Dropped(i) {
-				continue
-			}
-			text, decodeErr := transcode(decoder, &s.decoded, body)
-			text, replaced, searchErr := replacer.Append(s.text[:0], text)
-			s.text = text
-			text, encodeErr := transcode(encoder, &s.encoded, text)
-			switch {
-			case searchErr != nil:
-				timedOut(searchErr)
-				b.Drop(i)
-			case decodeErr != nil || encodeErr != nil:
-				badText(cmp.Or(decodeErr, encodeErr))
-				b.Drop(i)
-			case replaced:
-				b.Bodies[i] = b.Copy(text)
-			}
+	replace := r.eachEvent(func(b *event.Batch, i int, s *scratch) error {
+		text, decodeErr := transcode(s.decoder, &s.decoded, b.Bodies[i])
+		text, replaced, err := replacer.Append(s.text[:0], text)
+		s.text = text
+		text, encodeErr := transcode(s.encoder, &s.encoded, text)
+		if bad := cmp.Or(decodeErr, encodeErr); bad != nil {
+			badText(bad)
+			b.Drop(i)
+		} else if replaced {
+			b.Bodies[i] = b.Copy(text)
 		}
+		return err
+	})
+	return func(b *event.Batch, s *scratch) {
+		s.decoder, s.encoder = transcoders(charset)
+		replace(b, s)
 	}, nil
 }
 

@@ -17,9 +17,9 @@ type continuation struct {
 }
 
 type compiler struct {
-	loops int
-	// remember lets a loop note where a round has failed, which keeps (a+)+ from
-	// taking exponential time. It is off where that also depends on earlier choices.
+	loops, runs int
+	// remember lets a repeat note where it has failed, which keeps (a+)+ from taking
+	// exponential time, and .*,.*,.* cubic. It is off where that also depends on earlier choices.
 	remember bool
 }
 
@@ -45,7 +45,7 @@ func (c *compiler) compile(n *node, next continuation) continuation {
 	case opAlternate:
 		return c.alternate(n, next)
 	case opChar:
-		return greedyRun(n.set, 1, 1, next)
+		return c.greedyRun(n.set, 1, 1, next)
 	case opRepeat:
 		return c.repeat(n, next)
 	case opCapture:
@@ -119,7 +119,7 @@ func either(branches ...continuation) continuation {
 		first = first.or(branch.first)
 	}
 	return continuation{first: first, run: func(m *matcher, at int) bool {
-		if m.budget--; m.budget < 0 {
+		if !m.spend(1) {
 			return false
 		}
 		for _, branch := range branches {
@@ -155,7 +155,7 @@ func (c *compiler) capture(n *node, next continuation) continuation {
 func backref(group int, next continuation) continuation {
 	return continuation{run: func(m *matcher, at int) bool {
 		start, end := m.spans[2*group], m.spans[2*group+1]
-		if m.budget -= end - start; start < 0 {
+		if start < 0 || !m.spend(end-start) {
 			return false
 		}
 		for text := m.input[start:end]; len(text) > 0; {
@@ -176,12 +176,11 @@ func (c *compiler) behind(n *node) step {
 	return func(m *matcher, at int) bool {
 		outer, matched := m.target, false
 		m.target = at
-		for length := 0; length <= n.longest && m.budget >= 0; length++ {
+		for length := 0; length <= n.longest && m.spend(1); length++ {
 			if matched = length >= n.shortest && sub(m, at); matched || at == 0 {
 				break
 			}
 			at = stepBack(m.input, at)
-			m.budget--
 		}
 		m.target = outer
 		return matched

@@ -3,23 +3,34 @@ package javaregex
 import (
 	"bytes"
 	"encoding/binary"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
 type byteSet [256]bool
 
-// firstBytes returns at least the bytes that the characters of s start with.
+// firstBytes returns at least the bytes that the characters of s start with. It has
+// either all bytes beyond ASCII, or only ones that cannot be within a character.
 func firstBytes(s set) *byteSet {
 	var first byteSet
 	for _, r := range s {
-		for c := r.lo; c <= min(r.hi, utf8.RuneSelf-1); c++ {
-			first[c] = true
+		for b := firstByte(r.lo); b <= firstByte(r.hi); b++ {
+			first[b] = b < utf8.RuneSelf || utf8.RuneStart(b)
 		}
 	}
-	for b := utf8.RuneSelf; b < len(first); b++ {
-		first[b] = s.beyondASCII()
+	if s.contains(utf8.RuneError) {
+		for b := utf8.RuneSelf; b < len(first); b++ {
+			first[b] = true
+		}
 	}
 	return &first
+}
+
+func firstByte(c rune) byte {
+	if utf16.IsSurrogate(c) {
+		return 0xed // where UTF-8 would have it
+	}
+	return string(c)[0]
 }
 
 // or returns the union. Here and in a continuation, nil stands for no restriction.
@@ -55,15 +66,20 @@ func (s *byteSet) admits(input []byte, at int) bool {
 type class struct {
 	set    set
 	ascii  byteSet
-	wide   bool // it has characters beyond ASCII
-	allBut int  // the one ASCII character that it lacks, as [^"] does, or -1
-	floor  byte // it has all ASCII from here up, as . and \S do
+	passes byteSet // the bytes that a run may pass over without decoding
+	wide   bool    // it has characters beyond ASCII
+	allBut int     // the one ASCII character that it lacks, as [^"] does, or -1
+	floor  byte    // it has all ASCII from here up, as . and \S do
 }
 
 func newClass(s set) *class {
 	c := &class{set: s, ascii: *firstBytes(s), wide: s.beyondASCII(), allBut: -1, floor: utf8.RuneSelf}
 	clear(c.ascii[utf8.RuneSelf:])
-	if others := s.not(); len(others) == 1 && others[0].lo == others[0].hi && !others.beyondASCII() {
+	others := s.not()
+	for b, stops := range firstBytes(others) {
+		c.passes[b] = !stops
+	}
+	if len(others) == 1 && others[0].lo == others[0].hi && !others.beyondASCII() {
 		c.allBut = int(others[0].lo)
 	}
 	for c.floor > 0 && c.ascii[c.floor-1] {
@@ -120,7 +136,7 @@ func (c *class) skip(input []byte, at int) int {
 			}
 			at += 8
 		}
-		for at < len(input) && c.ascii[input[at]] {
+		for at < len(input) && c.passes[input[at]] {
 			at++
 		}
 		if at == len(input) || input[at] < utf8.RuneSelf {

@@ -31,7 +31,7 @@ func (g generator) input() string {
 		if g.IntN(12) == 0 {
 			return " "
 		}
-		return g.pick("a a a a b b b c ab A B 1 2 - _ & ] é É 中 \u0301 \n \r \r\n \u0085 abc")
+		return g.pick("a a a a b b b c ab A B 1 2 - _ & ] é É 中 丮 \u0301 \n \r \r\n \u0085 abc")
 	})
 }
 

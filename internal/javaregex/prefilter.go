@@ -100,23 +100,37 @@ func (o *opening) addRepeat(n *node, at offsets) offsets {
 	return ends
 }
 
-func (o *opening) addChar(n *node, at offsets) offsets {
-	if c, ok := n.literal(); ok {
-		for _, b := range utf8.AppendRune(nil, c) {
-			o.allowed[b] |= at
-			at <<= 1
-		}
-		return at
-	}
+func (o *opening) addChar(n *node, at offsets) (ends offsets) {
+	const few = 4 // characters whose later bytes are worth telling apart
 	for b, allowed := range firstBytes(n.set) {
 		if allowed {
 			o.allowed[b] |= at
 		}
 	}
-	if n.set.beyondASCII() {
-		o.limit(at << 1) // the character's width is not known
+	if n.set.contains(utf8.RuneError) {
+		o.limit(at << 1) // it may be any invalid byte
+		return at << 1
 	}
-	return at << 1
+	for _, r := range n.set {
+		shortest, longest := len(string(r.lo)), len(string(r.hi))
+		for width := shortest; width <= longest; width++ {
+			ends |= at << width
+		}
+		if r.hi-r.lo < few {
+			for c := r.lo; c <= r.hi; c++ {
+				for i, b := range []byte(string(c))[1:] {
+					o.allowed[b] |= at << (i + 1)
+				}
+			}
+			continue
+		}
+		for i := 1; i < longest; i++ {
+			for b := 0x80; b < 0xc0; b++ {
+				o.allowed[b] |= at << i
+			}
+		}
+	}
+	return ends
 }
 
 // find returns the first place from which a match is possible, or -1.
@@ -138,4 +152,32 @@ func (o *opening) find(input []byte, from int) int {
 		}
 	}
 	return -1
+}
+
+// prelude is a lookbehind that a pattern starts with, such as (?<=password=).
+type prelude struct {
+	opening
+	shortest int // characters
+	reach    int // bytes
+}
+
+func newPrelude(n *node) *prelude {
+	p := &prelude{opening: newOpening(n), shortest: n.shortest, reach: n.longest}
+	if n.has(func(n *node) bool { return n.set.beyondASCII() }) {
+		p.reach *= utf8.UTFMax
+	}
+	return p
+}
+
+// find returns the first place at which the lookbehind may hold, or -1.
+func (p *prelude) find(input []byte, from int) int {
+	at := p.opening.find(input, max(0, from-p.reach))
+	if at < 0 {
+		return -1
+	}
+	for range p.shortest {
+		_, width := utf8.DecodeRune(input[at:])
+		at += width
+	}
+	return max(from, at)
 }

@@ -3,23 +3,22 @@
 //
 // A search first runs on a backtracker with a budget in proportion to the input.
 // The rare search that spends it is repeated by Go's regexp, which takes linear
-// time, or, for what that cannot express, by regexp2 with a timeout.
+// time. Where that cannot express the pattern, the backtracker goes on for as
+// long as it takes. No result ever depends on a clock.
 //
 // Input is UTF-8. A byte that is not valid there matches as U+FFFD would.
 package javaregex
 
 import (
-	"errors"
+	"context"
 	"fmt"
 )
-
-// ErrTimeout reports a search that was given up.
-var ErrTimeout = errors.New("the regex took over " + timeout.String() + " on one input")
 
 // Regexp is a compiled pattern. It is safe for concurrent use.
 type Regexp struct {
 	source string
 	syntax *syntax
+	ctx    context.Context
 
 	first    *program // the leftmost match
 	anywhere *program // matches the same inputs as first, perhaps at another place
@@ -35,6 +34,7 @@ func Compile(pattern string) (*Regexp, error) {
 	return &Regexp{
 		source:   pattern,
 		syntax:   s,
+		ctx:      context.Background(),
 		first:    newProgram(s.root, s, where),
 		anywhere: newProgram(trim(s), s, whether),
 		whole:    newProgram(concat(anchor(textStart), s.root, anchor(textEnd)), s, whether),
@@ -50,6 +50,14 @@ func MustCompile(pattern string) *Regexp {
 	return re
 }
 
+// Until returns a copy of re whose costly searches are given up once ctx has ended,
+// with its error. A search has no other error, and a cheap one has none at all.
+func (re *Regexp) Until(ctx context.Context) *Regexp {
+	bound := *re
+	bound.ctx = ctx
+	return &bound
+}
+
 // String returns the pattern.
 func (re *Regexp) String() string { return re.source }
 
@@ -61,28 +69,27 @@ func (re *Regexp) Groups() int { return re.syntax.groups }
 func (re *Regexp) CheckGroup(n int) error { return re.syntax.checkGroup(n) }
 
 // Find reports whether the pattern matches anywhere, as Matcher.find does.
-// The only error is ErrTimeout, here and in the other searches.
-func (re *Regexp) Find(input []byte) (bool, error) { return re.anywhere.matches(input) }
+func (re *Regexp) Find(input []byte) (bool, error) { return re.anywhere.matches(re.ctx, input) }
 
 // Matches reports whether the pattern matches all of input, as Matcher.matches does.
-func (re *Regexp) Matches(input []byte) (bool, error) { return re.whole.matches(input) }
+func (re *Regexp) Matches(input []byte) (bool, error) { return re.whole.matches(re.ctx, input) }
 
-// MatchesString is Matches for a name. A search that times out does not match.
+// MatchesString is Matches for a name. A search that is given up does not match.
 func (re *Regexp) MatchesString(name string) bool {
-	m := re.whole.matcher(nil)
+	m := re.whole.matcher(re.ctx, nil)
 	defer m.release()
 	m.scratch = append(m.scratch[:0], name...)
-	re.whole.start(m, m.scratch)
-	found, _ := re.whole.search(m, 0)
+	m.start(m.scratch)
+	found, _ := m.search(0)
 	return found
 }
 
 // AppendSubmatchIndex appends the start and end of the leftmost match and then
 // of each group, -1 for one that took no part. Without a match it appends nothing.
 func (re *Regexp) AppendSubmatchIndex(dst []int, input []byte) ([]int, error) {
-	m := re.first.matcher(input)
+	m := re.first.matcher(re.ctx, input)
 	defer m.release()
-	found, err := re.first.search(m, 0)
+	found, err := m.search(0)
 	if found {
 		dst = append(dst, m.spans...)
 	}

@@ -1,6 +1,7 @@
 package javaregex
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"flumetail/internal/testkit"
 )
@@ -24,21 +26,22 @@ const (
 	unstable = "<unstable>"
 )
 
-// plain compiles a pattern to run on a translation alone, untrimmed and unfiltered.
-func plain(pattern string, d dialect) *Regexp {
+// withPrograms compiles a pattern, untrimmed, to programs of the caller's making.
+func withPrograms(pattern string, build func(*node, *syntax, goal) *program) *Regexp {
 	re := MustCompile(pattern)
-	re.anywhere = newProgram(re.syntax.root, re.syntax, whether)
-	for _, p := range []*program{re.first, re.anywhere, re.whole} {
-		p.required, p.anchored = nil, true
-		p.run = func(m *matcher, _ int) bool {
-			m.budget = -1
-			return false
-		}
-		if d == dotNetSyntax {
-			p.fallback.atStart = newFallback(concat(), false).atStart
-		}
-	}
+	s := re.syntax
+	re.first, re.anywhere = build(s.root, s, where), build(s.root, s, whether)
+	re.whole = build(concat(anchor(textStart), s.root, anchor(textEnd)), s, whether)
 	return re
+}
+
+// spent returns a program that has no budget, so that it hands over or persists at once.
+func spent(root *node, s *syntax, want goal) *program {
+	p := newProgram(root, s, want)
+	run := p.run
+	p.required, p.prelude, p.opening, p.leadingRun = nil, nil, opening{}, nil
+	p.run = func(m *matcher, at int) bool { return m.spend(m.budget+1) && run(m, at) }
+	return p
 }
 
 // everyGroup is a replacement that shows all that may be read.
@@ -78,23 +81,33 @@ func observe(re *Regexp, input, replacement string) (outcome, error) {
 	return o, errors.Join(findErr, wholeErr, spansErr, replaceErr)
 }
 
-// enginesAgree requires the same outcome from the backtracker and both translations.
+// enginesAgree requires regexp2's outcome from the backtracker, with its loops on
+// the stack and on the heap, and from what follows its budget.
 func enginesAgree(t *testing.T, pattern string, inputs ...string) {
 	t.Helper()
 	re, err := Compile(pattern)
 	if err != nil {
 		return
 	}
-	for _, d := range []dialect{goSyntax, dotNetSyntax} {
-		translated := plain(pattern, d)
-		for _, input := range inputs {
-			got, err := observe(re, input, everyGroup(re))
-			want, plainErr := observe(translated, input, everyGroup(re))
-			if err = errors.Join(err, plainErr); errors.Is(err, ErrTimeout) {
+	ctx, giveUp := context.WithTimeout(t.Context(), 5*time.Second) // some patterns take for ever
+	defer giveUp()
+	defer func(usual int) { maxDepth = usual }(maxDepth)
+	independent := withPrograms(pattern, func(root *node, s *syntax, _ goal) *program { return oracle(root, s, giveUp) })
+	engines := []struct {
+		name  string
+		re    *Regexp
+		depth int
+	}{{"usual", re, maxDepth}, {"on the heap", re, 0}, {"partly on the heap", re, 2}, {"spent", withPrograms(pattern, spent), maxDepth}}
+	for _, input := range inputs {
+		want, _ := observe(independent, input, everyGroup(re))
+		for _, engine := range engines {
+			maxDepth = engine.depth
+			got, err := observe(engine.re.Until(ctx), input, everyGroup(re))
+			if ctx.Err() != nil {
 				return
 			}
 			if err != nil || !reflect.DeepEqual(got, want) {
-				t.Errorf("%#q on %q: error %v\nbacktracker %#v\ndialect %d   %#v", pattern, input, err, got, d, want)
+				t.Errorf("%#q on %q, %s: error %v\n got %#v\nwant %#v", pattern, input, engine.name, err, got, want)
 				return
 			}
 		}
@@ -172,6 +185,10 @@ func TestCostlyPatternsStillGetAnAnswer(t *testing.T) {
 		{`(\w*,?)*!`, as[:200] + "-a!", as[:200] + "-x"},
 		{`(?:a|b)*`, as, "xx"},
 		{`(?:a|b)*(?=c)`, as + "c", "xxc"},
+		{`(?<=")(?:[^"\\]|\\.)*(?=")`, `"` + strings.Repeat(as, 20) + `"`, `"x"`},
+		{`(?=.*b)(?=.*a)`, strings.Repeat(as, 50), strings.Repeat(as, 50)},
+		{`^(?!b)(.*)a(.*)a(.*)a(.*)\d`, as, as},
+		{`^(?!b)(.*?)a(.*?)a(.*?)a(.*?)\d`, as, as},
 	} {
 		got, err := observe(MustCompile(c.pattern), c.input, "x")
 		if err != nil || got.Replaced != c.want {
@@ -180,12 +197,17 @@ func TestCostlyPatternsStillGetAnAnswer(t *testing.T) {
 	}
 }
 
-func TestTimeoutAppendsNothing(t *testing.T) {
-	replacer, err := MustCompile(`secret|(a|aa){1,99}(?=b)`).Replacer("x")
+func TestOnlyACostlySearchIsGivenUp(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	replacer, err := MustCompile(`secret|(a|aa){1,99}(?=b)`).Until(ctx).Replacer("x")
 	testkit.Must(t, err)
 	got, replaced, err := replacer.Append([]byte("kept"), []byte("secret "+strings.Repeat("a", 100)))
-	if string(got) != "kept" || replaced || !errors.Is(err, ErrTimeout) || strings.Contains(err.Error(), "secret") {
+	if string(got) != "kept" || replaced || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %q, %v, %v", got, replaced, err)
+	}
+	if got, _, err := replacer.Append(nil, []byte("secret aaa")); string(got) != "x aaa" || err != nil {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 

@@ -9,9 +9,9 @@ import (
 
 // Replacer replaces every match of a pattern. It is safe for concurrent use.
 type Replacer struct {
-	program *program
-	parts   []part
-	tail    []byte
+	re    *Regexp
+	parts []part
+	tail  []byte
 }
 
 // part is literal text, and the group that follows it.
@@ -22,7 +22,7 @@ type part struct {
 
 // Replacer compiles a replacement as Matcher.replaceAll reads it.
 func (re *Regexp) Replacer(replacement string) (*Replacer, error) {
-	r := &Replacer{program: re.first}
+	r := &Replacer{re: re}
 	for rest := replacement; rest != ""; {
 		c := rest[0]
 		rest = rest[1:]
@@ -73,14 +73,14 @@ func (s *syntax) reference(text string) (group int, rest string, err error) {
 }
 
 // Append appends input to dst with every match replaced. If nothing matches, or
-// with ErrTimeout, it appends nothing and returns false.
+// with an error, it appends nothing and returns false.
 func (r *Replacer) Append(dst, input []byte) (result []byte, replaced bool, err error) {
-	m := r.program.matcher(input)
+	m := r.re.first.matcher(r.re.ctx, input)
 	defer m.release()
 	result = dst
 	copied := 0
 	for from := 0; from <= len(input); {
-		found, err := r.program.search(m, from)
+		found, err := m.search(from)
 		if err != nil {
 			return dst, false, err
 		}

@@ -2,6 +2,7 @@ package javaregex
 
 import (
 	"bytes"
+	"context"
 	"slices"
 	"sync"
 	"unicode/utf8"
@@ -12,8 +13,8 @@ import (
 const (
 	baseBudget    = 4096
 	budgetPerByte = 64
-	// Where Go's regexp cannot take over, regexp2 would do the same work more slowly.
-	lastResortBudget = 1 << 22
+	// renewedBudget is the work between two looks at the context: about a millisecond.
+	renewedBudget = 1 << 18
 )
 
 // goal is what a search has to tell about a match.
@@ -26,74 +27,106 @@ const (
 
 // program finds the leftmost match of one pattern.
 type program struct {
-	run           step
-	groups, loops int
-	anchored      bool
-	budget        int
-	required      []byte // every match contains it
-	opening       opening
-	leadingRun    *class // the pattern starts by repeating this without limit
-	fallback      fallback
+	run                 step
+	groups, loops, runs int
+	anchored            bool
+	required            []byte // every match contains it
+	opening             opening
+	prelude             *prelude // set if the pattern starts with a lookbehind
+	leadingRun          *class   // the pattern starts by repeating this without limit
+	fallback            fallback
 }
 
 // matcher is the state of the searches of one input.
 type matcher struct {
+	program *program
+	ctx     context.Context
 	input   []byte
 	spans   []int // start and end by group
 	starts  []int // where each open group began
 	loops   []round
-	failed  bitSet // rounds, by offset and loop
-	target  int    // where the innermost lookbehind must end
-	end     int    // where the last part that was run alone ended
-	budget  int
+	dead    []stretch // by run
+	failed  bitSet    // rounds, by offset and loop
+	target  int       // where the innermost lookbehind must end
+	end     int       // where the last part that was run alone ended
 	depth   int
-	slow    *slowSearch
+	budget  int
+	stage   stage
 	scratch []byte
 }
+
+// stage says what has followed from spending the budget.
+type stage uint8
+
+const (
+	withinBudget stage = iota
+	handedOver         // to Go's regexp
+	persisting         // the budget is renewed until ctx ends
+	givenUp
+)
 
 var matchers = sync.Pool{New: func() any { return new(matcher) }}
 
 func newProgram(root *node, s *syntax, want goal) *program {
-	inGo := suitsGo(root, want)
-	c := compiler{remember: !inGo && !root.hasOp(opBackref)}
+	c := compiler{remember: !root.hasOp(opBackref)}
 	p := &program{
 		run:      c.alone(root),
 		groups:   s.groups + 1,
 		required: longestLiteral(root),
 		opening:  newOpening(root),
-		fallback: newFallback(root, inGo),
-		budget:   baseBudget,
+		fallback: newFallback(root, want),
 	}
-	p.loops = c.loops
-	if !inGo {
-		p.budget = lastResortBudget
-	}
+	p.loops, p.runs = c.loops, c.runs
 	if nodes := root.flat(); len(nodes) > 0 {
-		n := nodes[0]
-		p.anchored = n.op == opAnchor && n.anchor == textStart
-		if n.op == opRepeat && n.max == unbounded && n.subs[0].op == opChar && !root.hasOp(opBackref) {
+		switch n := nodes[0]; {
+		case n.op == opAnchor:
+			p.anchored = n.anchor == textStart
+		case n.op == opBehind && !n.negated:
+			p.prelude = newPrelude(n.subs[0])
+		case n.op == opRepeat && n.max == unbounded && n.subs[0].op == opChar && c.remember:
 			p.leadingRun = newClass(n.subs[0].set)
 		}
 	}
 	return p
 }
 
-func (p *program) matcher(input []byte) *matcher {
+func (p *program) matcher(ctx context.Context, input []byte) *matcher {
 	m, _ := matchers.Get().(*matcher)
-	m.spans, m.starts, m.loops = resize(m.spans, 2*p.groups), resize(m.starts, p.groups), resize(m.loops, p.loops)
-	p.start(m, input)
+	m.program, m.ctx = p, ctx
+	m.spans, m.starts = resize(m.spans, 2*p.groups), resize(m.starts, p.groups)
+	m.loops, m.dead = resize(m.loops, p.loops), resize(m.dead, p.runs)
+	clear(m.dead)
+	m.start(input)
 	return m
 }
 
-func resize[T int | round](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+func resize[T int | round | stretch](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-func (p *program) start(m *matcher, input []byte) {
-	m.input, m.budget = input, p.budget+budgetPerByte*len(input)
+func (m *matcher) start(input []byte) {
+	m.input, m.budget, m.stage = input, baseBudget+budgetPerByte*len(input), withinBudget
 }
 
 func (m *matcher) release() {
-	m.input, m.slow, m.failed = nil, nil, m.failed[:0]
+	m.input, m.failed = nil, m.failed[:0]
 	matchers.Put(m)
+}
+
+// spend takes work from the budget, and reports whether the backtracker may go on.
+func (m *matcher) spend(work int) bool {
+	m.budget -= work
+	return m.budget >= 0 || m.renew()
+}
+
+func (m *matcher) renew() bool {
+	switch {
+	case m.stage == handedOver, m.stage == withinBudget && m.program.fallback.suits(m.input):
+		m.stage = handedOver
+	case m.ctx.Err() != nil && m.stage != withinBudget:
+		m.stage = givenUp
+	default:
+		m.stage, m.budget = persisting, renewedBudget
+	}
+	return m.stage == persisting
 }
 
 func (m *matcher) clearSpans() {
@@ -102,28 +135,42 @@ func (m *matcher) clearSpans() {
 	}
 }
 
-func (p *program) matches(input []byte) (bool, error) {
-	m := p.matcher(input)
-	found, err := p.search(m, 0)
+func (p *program) matches(ctx context.Context, input []byte) (bool, error) {
+	m := p.matcher(ctx, input)
+	found, err := m.search(0)
 	m.release()
 	return found, err
 }
 
 // search finds the leftmost match at or after from, and leaves it in m.spans.
-func (p *program) search(m *matcher, from int) (bool, error) {
+func (m *matcher) search(from int) (bool, error) {
+	p := m.program
 	if len(p.required) > 0 && from == 0 && !bytes.Contains(m.input, p.required) {
 		return false, nil
 	}
-	if found := p.backtrack(m, from); m.budget >= 0 {
+	found := p.backtrack(m, from)
+	switch m.stage {
+	case handedOver:
+		if err := m.ctx.Err(); err != nil && from > 0 && len(m.input) > baseBudget {
+			return false, err // each search is linear, but a long input has many
+		}
+		return p.fallback.search(m, from), nil
+	case givenUp:
+		return false, m.ctx.Err()
+	default:
 		return found, nil
 	}
-	return p.fallback.search(m, from)
 }
 
 // backtrack's result counts only if the budget has lasted.
 func (p *program) backtrack(m *matcher, at int) bool {
 	m.clearSpans()
-	for m.budget >= 0 {
+	for m.spend(0) {
+		if p.prelude != nil {
+			if at = p.prelude.find(m.input, at); at < 0 {
+				break
+			}
+		}
 		if !p.anchored {
 			if at = p.opening.find(m.input, at); at < 0 {
 				break

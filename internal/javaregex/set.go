@@ -74,8 +74,14 @@ func (s set) not() set {
 func (s set) and(other set) set { return union(s.not(), other.not()).not() }
 
 func (s set) contains(c rune) bool {
-	at, _ := slices.BinarySearchFunc(s, c, func(r charRange, c rune) int { return cmp.Compare(r.hi, c) })
-	return at < len(s) && s[at].lo <= c
+	for len(s) > 1 { // a library's search would cost a call for each step
+		if half := len(s) / 2; c < s[half].lo {
+			s = s[:half]
+		} else {
+			s = s[half:]
+		}
+	}
+	return len(s) == 1 && s[0].lo <= c && c <= s[0].hi
 }
 
 // beyondASCII reports whether s has any character that takes several bytes.

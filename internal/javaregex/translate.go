@@ -5,35 +5,6 @@ import (
 	"strings"
 )
 
-// dialect is the syntax of another engine. The two share all but their anchors.
-type dialect uint8
-
-const (
-	goSyntax dialect = iota
-	dotNetSyntax
-)
-
-const (
-	anyTerminator = `[\n\r\u0085\u2028\u2029]`
-	notInCRLF     = `(?!(?<=\r)\n)`
-	wordBehind    = `(?<=_|[\p{L}\p{Nd}]\p{Mn}*)`
-	wordAhead     = `(?=(?s:.)` + wordBehind + `)`
-)
-
-// anchorSyntax spells each anchor in each dialect. Apart from the first two, Go's
-// spelling is right only for input that isPlainLine accepts.
-var anchorSyntax = [...][2]string{
-	textStart:       {`\A`, `\A`},
-	textEnd:         {`\z`, `\z`},
-	wordBoundary:    {`\b`, `(?=` + wordBehind + `(?!` + wordAhead + `)|(?!` + wordBehind + `)` + wordAhead + `)`},
-	lineStart:       {`\A`, notInCRLF + `(?<=\A|` + anyTerminator + `)(?!\z)`},
-	lineEnd:         {`\z`, notInCRLF + `(?=` + anyTerminator + `|\z)`},
-	lastLineEnd:     {`\z`, notInCRLF + `(?=(?:\r\n|` + anyTerminator + `)?\z)`},
-	unixLineStart:   {`\A`, `(?<=\A|\n)(?!\z)`},
-	unixLineEnd:     {`\z`, `(?=\n|\z)`},
-	unixLastLineEnd: {`\z`, `(?=\n?\z)`},
-}
-
 // suitsGo reports whether Go's regexp has all that a pattern uses. It treats a
 // loop's empty round unlike Java, which changes where a match is but not whether.
 func suitsGo(root *node, want goal) bool {
@@ -44,47 +15,41 @@ func suitsGo(root *node, want goal) bool {
 }
 
 // translate writes n with every flag and class spelled out. Groups are named by
-// their numbers, since an engine may optimise some away.
-func translate(n *node, d dialect) string {
+// their numbers, since an engine may optimise some away. special writes the nodes
+// on which engines differ, given the text of the one below, if any.
+func translate(n *node, special func(n *node, sub string) string) string {
 	subs := make([]string, len(n.subs))
 	for i, sub := range n.subs {
-		subs[i] = translate(sub, d)
+		subs[i] = translate(sub, special)
 	}
-	sign := "="
-	if n.negated {
-		sign = "!"
-	}
+	joined := strings.Join(subs, "")
 	switch n.op {
 	case opConcat:
-		return strings.Join(subs, "")
+		return joined
 	case opAlternate:
 		return "(?:" + strings.Join(subs, "|") + ")"
 	case opChar:
 		return translateSet(n.set)
 	case opRepeat:
-		if n.subs[0].hasOp(opAtomic) {
-			subs[0] += `(?![^\s\S])` // always holds; without it regexp2 reads (?>a+){2} as (?>a{2,})
-		}
-		return "(?:" + subs[0] + ")" + translateCount(n)
+		return "(?:" + joined + ")" + translateCount(n)
 	case opCapture:
-		return fmt.Sprintf("(?<%d>%s)", n.group, subs[0])
-	case opAtomic:
-		return "(?>" + subs[0] + ")"
-	case opAhead:
-		return "(?" + sign + subs[0] + ")"
-	case opBehind:
-		return "(?<" + sign + subs[0] + ")"
-	case opBackref:
-		return fmt.Sprintf(`\k<%d>`, n.group)
+		return fmt.Sprintf("(?<%d>%s)", n.group, joined)
 	default:
+		return special(n, joined)
 	}
+}
+
+// goNode writes an anchor. Those at lines and words are right only for input that isPlainLine accepts.
+func goNode(n *node, _ string) string {
 	switch {
-	case !n.negated:
-		return anchorSyntax[n.anchor][d]
-	case d == goSyntax:
+	case n.anchor == wordBoundary && n.negated:
 		return `\B`
+	case n.anchor == wordBoundary:
+		return `\b`
+	case n.anchor == textStart, n.anchor == lineStart, n.anchor == unixLineStart:
+		return `\A`
 	}
-	return "(?!" + anchorSyntax[n.anchor][d] + ")"
+	return `\z`
 }
 
 func translateCount(n *node) string {
