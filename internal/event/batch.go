@@ -34,6 +34,23 @@ func (b *Batch) Reset() {
 	b.own, b.dropped, b.arena = b.own[:0], b.dropped[:0], b.arena[:0]
 }
 
+// Release is Reset for a batch that may lie unused. It lets go of the memory that
+// its events refer to, and of its own if they were unusually many or had many headers.
+func (b *Batch) Release() {
+	const usualEvents, usualHeaders = 1 << 14, 32
+	if b.Len() > usualEvents {
+		*b = Batch{Stream: b.Stream, Unrepeatable: b.Unrepeatable}
+	}
+	clear(b.Shared)
+	clear(b.Bodies)
+	for i, headers := range b.own {
+		if clear(headers); len(headers) > usualHeaders {
+			b.own[i] = nil
+		}
+	}
+	b.Reset()
+}
+
 // Len returns the number of events, dropped ones included.
 func (b *Batch) Len() int { return len(b.Bodies) }
 

@@ -119,3 +119,18 @@ func TestReusedBatchAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations", n)
 	}
 }
+
+func TestReleaseKeepsOnlyAUsualIndex(t *testing.T) {
+	var b Batch
+	b.Set(b.Add([]byte("body")), "key", []byte("value"))
+	bodies, headers := b.Bodies, b.Own(0)
+	if b.Release(); b.Len() > 0 || cap(b.Bodies) == 0 || bodies[0] != nil || headers[0].Value != nil {
+		t.Errorf("room for %d events is left, and %q with %q", cap(b.Bodies), bodies, headers)
+	}
+	for range 100_000 {
+		b.Add(nil)
+	}
+	if b.Release(); cap(b.Bodies) > 0 {
+		t.Errorf("room for %d events is left", cap(b.Bodies))
+	}
+}

@@ -5,24 +5,10 @@ import (
 	"errors"
 	"sync/atomic"
 	"time"
-
-	"flumetail/internal/event"
 )
 
-const (
-	// stallTimeout is how long a request waits while nothing of its source becomes
-	// safe. It is below the 20 s after which Flume's clients give up and resend.
-	stallTimeout = 15 * time.Second
-	// settleTime is how long a queued request may still take once its source stops.
-	settleTime = 2 * time.Second
-	// progressInterval is how often a waiting request looks for progress.
-	progressInterval = 500 * time.Millisecond
-)
-
-var (
-	errStalled  = errors.New("no collector is accepting events")
-	errStopping = errors.New("the source is stopping")
-)
+// settleTime is how long a queued request may still take once its source stops.
+const settleTime = 2 * time.Second
 
 var lastStream atomic.Uint64
 
@@ -33,15 +19,15 @@ func newStream() uint64 { return 1<<63 | lastStream.Add(1) }
 // acker delivers the requests of a sender that waits for a reply, one at a time.
 // Requests that are to be in flight together need an acker each.
 type acker struct {
-	env    Env
+	*intake
 	stream uint64
 	safe   atomic.Int64 // leading events of the current request
 	moved  chan struct{}
 	notify func(events int)
 }
 
-func newAcker(env Env) *acker {
-	a := &acker{env: env, stream: newStream(), moved: make(chan struct{}, 1)}
+func newAcker(in *intake) *acker {
+	a := &acker{intake: in, stream: newStream(), moved: make(chan struct{}, 1)}
 	a.notify = func(events int) {
 		a.safe.Store(int64(events))
 		select {
@@ -52,17 +38,13 @@ func newAcker(env Env) *acker {
 	return a
 }
 
-// deliver returns nil once all of b is safe. Otherwise the sender must be refused:
-// the count says how many leading events are safe, and the rest are withdrawn.
-func (a *acker) deliver(ctx context.Context, b *event.Batch) (safe int, err error) {
-	total := b.Len()
-	if total == 0 {
-		return 0, nil
-	}
-	if err = a.awaitRoom(ctx); err == nil {
-		b.Stream = a.stream
-		a.safe.Store(0)
-		a.env.Out.Send(b, a.notify)
+// deliver returns nil once all of a request's events are safe. Otherwise the sender
+// must be refused: the count says how many leading events are safe, and the rest
+// are withdrawn. The error is errStalled, errStopping or that of decode.
+func (a *acker) deliver(ctx context.Context, decode decoder) (safe int, err error) {
+	a.safe.Store(0)
+	total, err := a.queue(ctx, a.stream, decode, a.notify)
+	if total > 0 {
 		if err = a.awaitSafe(ctx, total); err != nil {
 			a.env.Out.Withdraw(a.stream)
 		}
@@ -76,20 +58,8 @@ func (a *acker) deliver(ctx context.Context, b *event.Batch) (safe int, err erro
 	return safe, err
 }
 
-func (a *acker) awaitRoom(ctx context.Context) error {
-	for watch := watchProgress(a.env); ctx.Err() == nil; {
-		step, cancel := context.WithTimeout(ctx, progressInterval)
-		err := a.env.Out.Wait(step)
-		cancel()
-		switch {
-		case !errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
-			return err
-		case watch.stalled():
-			return errStalled
-		}
-	}
-	return errStopping
-}
+// undelivered reports whether an error of deliver is no fault of the request.
+func undelivered(err error) bool { return errors.Is(err, errStalled) || errors.Is(err, errStopping) }
 
 func (a *acker) awaitSafe(ctx context.Context, total int) error {
 	tick := time.NewTicker(progressInterval)
@@ -115,23 +85,4 @@ func (a *acker) awaitSafe(ctx context.Context, total int) error {
 		}
 	}
 	return nil
-}
-
-// progress tells a slow collector, which is waited for, from one that has stopped.
-type progress struct {
-	safe  *atomic.Int64
-	seen  int64
-	since time.Time
-}
-
-func watchProgress(env Env) progress {
-	safe := &env.Metrics.EventsSafe
-	return progress{safe: safe, seen: safe.Load(), since: time.Now()}
-}
-
-func (p *progress) stalled() bool {
-	if safe := p.safe.Load(); safe != p.seen {
-		p.seen, p.since = safe, time.Now()
-	}
-	return time.Since(p.since) >= stallTimeout
 }

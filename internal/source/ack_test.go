@@ -10,6 +10,11 @@ import (
 	"flumetail/internal/event"
 )
 
+func threeEvents(b *event.Batch) error {
+	b.Bodies = make([][]byte, 3)
+	return nil
+}
+
 func TestDeliver(t *testing.T) {
 	const almost = stallTimeout - time.Second
 	type rig struct {
@@ -63,7 +68,7 @@ func TestDeliver(t *testing.T) {
 				defer stop()
 				r := rig{out, testEnv(out), stop}
 				go func() { synctest.Wait(); c.drive(r) }()
-				safe, err := newAcker(r.env).deliver(ctx, &event.Batch{Bodies: make([][]byte, 3)})
+				safe, err := newAcker(newIntake(r.env)).deliver(ctx, threeEvents)
 				if safe != c.safe || !errors.Is(err, c.err) || out.withdrawn != c.withdrawn || out.marked > 0 != c.marked {
 					t.Errorf("%d safe, %v, withdrawn %d times, marked %d times", safe, err, out.withdrawn, out.marked)
 				}

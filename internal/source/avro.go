@@ -15,19 +15,16 @@ import (
 	"flumetail/internal/tlsconfig"
 )
 
-const (
-	// maxAvroItems bounds a call's events and headers together. One may be two
-	// bytes on the wire, but takes about avroItemSize once it is decoded.
-	maxAvroItems = 1 << 20
-	avroItemSize = 64
-)
+// maxAvroItems bounds a call's events and headers together. One may be two bytes
+// on the wire, but takes dozens once it is decoded.
+const maxAvroItems = 1 << 20
 
 // avroSource takes the calls of Flume's avro sink and RPC clients.
 type avroSource struct {
 	*listener
-	server *avrorpc.Server
-	filter ipFilter
-	calls  sync.Pool // of *avroCall, so that an idle connection holds none
+	server   *avrorpc.Server
+	filter   ipFilter
+	decoders sync.Pool // of *avroDecoder, so that an idle source holds no part of a call
 }
 
 // OpenAvro binds the port of an avro source.
@@ -36,7 +33,7 @@ func OpenAvro(cfg *config.AvroSource, env Env) (Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &avroSource{calls: sync.Pool{New: func() any { return new(avroCall) }}}
+	s := &avroSource{decoders: sync.Pool{New: func() any { return new(avroDecoder) }}}
 	if cfg.IPFilter {
 		if s.filter, err = newIPFilter(cfg.IPRules); err != nil {
 			return nil, err
@@ -62,21 +59,16 @@ func (s *avroSource) handle(ctx context.Context, c net.Conn) error {
 		s.report("denied", client.String(), errors.New("ipFilterRules deny this client"))
 		return nil
 	}
-	a := newAcker(s.env)
+	a := newAcker(s.intake)
 	return s.server.ServeConn(ctx, c, func(ctx context.Context, events []avrorpc.Span) error {
-		call, _ := s.calls.Get().(*avroCall)
-		defer s.calls.Put(call)
-		size, err := call.survey(events)
-		if err == nil {
-			err = s.reserve(ctx, size)
-		}
-		if err != nil {
+		_, err := a.deliver(ctx, func(b *event.Batch) error {
+			d, _ := s.decoders.Get().(*avroDecoder)
+			defer s.decoders.Put(d)
+			return d.decode(events, b)
+		})
+		if err != nil && !undelivered(err) {
 			s.refused(client, err)
-			return err
 		}
-		defer s.release(size)
-		call.fill(events)
-		_, err = a.deliver(ctx, &call.batch)
 		return err
 	})
 }
@@ -92,50 +84,51 @@ func (s *avroSource) refused(client net.Addr, err error) {
 	s.report(reason, client.String(), err)
 }
 
-// avroCall turns the events of one call into a batch.
-type avroCall struct {
-	decoder avrorpc.Decoder
-	batch   event.Batch
-	first   []event.Header
-	uniform bool // every event has the first one's headers
+// avroDecoder turns the events of a call into a batch.
+type avroDecoder struct {
+	avrorpc.Decoder
+	first []event.Header // of the call's first event
 }
 
-// survey checks a call against the limits, and returns the memory that fill will need.
-func (c *avroCall) survey(events []avrorpc.Span) (size int, err error) {
-	same := func(a, b event.Header) bool { return a.Key == b.Key && bytes.Equal(a.Value, b.Value) }
-	items := 0
-	c.uniform = true
+// decode fills b, whose bodies and values are then slices of events.
+func (d *avroDecoder) decode(events []avrorpc.Span, b *event.Batch) error {
+	uniform, err := d.survey(events)
+	if err != nil {
+		return err
+	}
+	if uniform {
+		for _, h := range d.first {
+			b.SetAll(h.Key, h.Value)
+		}
+	}
 	for _, span := range events {
-		err = errors.Join(err, c.decoder.Decode(span, func(e avrorpc.Event) {
-			if items == 0 {
-				c.first = append(c.first[:0], e.Headers...)
+		_ = d.Decode(span, func(e avrorpc.Event) { // survey has seen any error
+			i := b.Add(e.Body)
+			if !uniform {
+				for _, h := range e.Headers {
+					b.Set(i, h.Key, h.Value)
+				}
 			}
-			c.uniform = c.uniform && slices.EqualFunc(c.first, e.Headers, same)
+		})
+	}
+	return nil
+}
+
+// survey checks a call against the limit, and reports whether every event has the first one's headers.
+func (d *avroDecoder) survey(events []avrorpc.Span) (uniform bool, err error) {
+	same := func(a, b event.Header) bool { return a.Key == b.Key && bytes.Equal(a.Value, b.Value) }
+	items, uniform := 0, true
+	for _, span := range events {
+		err = errors.Join(err, d.Decode(span, func(e avrorpc.Event) {
+			if items == 0 {
+				d.first = append(d.first[:0], e.Headers...)
+			}
+			uniform = uniform && slices.EqualFunc(d.first, e.Headers, same)
 			items += 1 + len(e.Headers)
 		}))
 	}
 	if items > maxAvroItems {
 		err = fmt.Errorf("%w: a call has %d events and headers, and the limit is %d", avrorpc.ErrTooLarge, items, maxAvroItems)
 	}
-	return items * avroItemSize, err
-}
-
-// fill makes the batch, whose bodies and values are slices of the surveyed events.
-func (c *avroCall) fill(events []avrorpc.Span) {
-	c.batch.Reset()
-	if c.uniform {
-		for _, h := range c.first {
-			c.batch.SetAll(h.Key, h.Value)
-		}
-	}
-	for _, span := range events {
-		_ = c.decoder.Decode(span, func(e avrorpc.Event) { // survey has seen any error
-			i := c.batch.Add(e.Body)
-			if !c.uniform {
-				for _, h := range e.Headers {
-					c.batch.Set(i, h.Key, h.Value)
-				}
-			}
-		})
-	}
+	return uniform, err
 }

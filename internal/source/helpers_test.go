@@ -22,7 +22,8 @@ type fakeOutput struct {
 	mu         sync.Mutex
 	events     []testkit.Event
 	batches    int
-	repeatable int // events not marked Unrepeatable
+	repeatable int  // events not marked Unrepeatable
+	forgetful  bool // only counts
 	holding    bool
 	held       []func(events int)
 	full       chan struct{} // Wait blocks until it is closed
@@ -34,6 +35,9 @@ func (o *fakeOutput) Send(b *event.Batch, safe func(events int)) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for i, body := range b.Bodies {
+		if o.forgetful {
+			break
+		}
 		headers := map[string]string{}
 		for _, h := range slices.Concat(b.Shared, b.Own(i)) {
 			headers[h.Key] = string(h.Value)

@@ -25,16 +25,9 @@ import (
 
 type httpSource struct {
 	*listener
-	maxBody  int
-	requests sync.Pool // of *httpRequest
-}
-
-// httpRequest is the memory for one request, which an idle connection does not hold.
-type httpRequest struct {
-	body    bytes.Buffer
-	decoder jsonevents.Decoder
-	batch   event.Batch
-	acker   *acker
+	maxBody int
+	json    jsonevents.Decoder
+	ackers  sync.Pool // of *acker
 }
 
 // OpenHTTP returns a source that takes events posted as JSON.
@@ -44,7 +37,7 @@ func OpenHTTP(cfg *config.HTTP, env Env) (Source, error) {
 		return nil, err
 	}
 	s := &httpSource{listener: l, maxBody: cfg.MaxFrameBytes}
-	s.requests.New = func() any { return &httpRequest{acker: newAcker(env)} }
+	s.ackers.New = func() any { return newAcker(l.intake) }
 	return s, nil
 }
 
@@ -75,7 +68,7 @@ func (s *httpSource) respond(ctx context.Context, w http.ResponseWriter, r *http
 	if err == nil {
 		return
 	}
-	if !errors.Is(err, errStalled) && !errors.Is(err, errStopping) {
+	if !undelivered(err) {
 		s.report(httpReason(status), r.RemoteAddr, err)
 	}
 	http.Error(w, err.Error(), status)
@@ -105,22 +98,22 @@ func (s *httpSource) accept(ctx context.Context, w http.ResponseWriter, r *http.
 	if err != nil {
 		return http.StatusInternalServerError, err // Flume's status
 	}
-	request, _ := s.requests.Get().(*httpRequest)
-	defer s.requests.Put(request)
-	reserved, err := s.read(ctx, w, r, &request.body)
-	defer s.release(reserved)
-	if err == nil {
-		err = request.decode(charset)
-	}
+	body := s.memory.buffer(int(r.ContentLength))
+	defer s.memory.recycle(body)
+	reserved, err := s.read(ctx, w, r, body)
+	defer s.memory.release(reserved)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return http.StatusRequestEntityTooLarge, fmt.Errorf("the request is above maxFrameBytes (%d)", s.maxBody)
-	} else if errors.Is(err, errBusy) || err != nil && ctx.Err() != nil {
-		return http.StatusServiceUnavailable, err
-	} else if err != nil {
-		return http.StatusBadRequest, err
 	}
-	_, err = request.acker.deliver(ctx, &request.batch)
-	return http.StatusServiceUnavailable, err
+	if err == nil {
+		a, _ := s.ackers.Get().(*acker)
+		defer s.ackers.Put(a)
+		_, err = a.deliver(ctx, func(b *event.Batch) error { return s.decode(body.Bytes(), charset, b) })
+	}
+	if undelivered(err) || errors.Is(err, errBusy) || ctx.Err() != nil {
+		return http.StatusServiceUnavailable, err
+	}
+	return http.StatusBadRequest, err
 }
 
 // read fills body, and returns how much of the memory budget it has taken.
@@ -128,7 +121,6 @@ func (s *httpSource) read(ctx context.Context, w http.ResponseWriter, r *http.Re
 	if r.ContentLength > int64(s.maxBody) {
 		return 0, &http.MaxBytesError{Limit: int64(s.maxBody)}
 	}
-	body.Reset()
 	in, control := http.MaxBytesReader(w, r.Body, int64(s.maxBody)), http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(transferTimeout))
 	if _, err := io.CopyN(body, in, smallRequest); errors.Is(err, io.EOF) {
@@ -140,33 +132,29 @@ func (s *httpSource) read(ctx context.Context, w http.ResponseWriter, r *http.Re
 	if size < 0 {
 		size = s.maxBody
 	}
-	if err := s.reserve(ctx, size); err != nil {
+	if err := s.memory.reserve(ctx, size); err != nil {
 		return 0, err
 	}
 	_ = control.SetReadDeadline(time.Now().Add(transferTimeout))
 	body.Grow(max(int(r.ContentLength)-body.Len(), 0) + bytes.MinRead)
 	_, err := body.ReadFrom(in)
-	if body.Len() > smallRequest && body.Len() < min(size, memoryBudget) {
-		s.memory.Release(int64(min(size, memoryBudget) - body.Len()))
-		size = body.Len()
-	}
-	return size, err
+	s.memory.shrink(size, body.Len()) // a chunked request's size is known only now
+	return body.Len(), err
 }
 
-// decode fills the batch. As in Flume, bodies keep the request's character set.
-func (r *httpRequest) decode(charset encoding.Encoding) error {
-	r.batch.Reset()
+// decode fills b. As in Flume, bodies keep the request's character set.
+func (s *httpSource) decode(request []byte, charset encoding.Encoding, b *event.Batch) error {
 	if charset == nil {
-		return r.decoder.Decode(r.body.Bytes(), &r.batch)
+		return s.json.Decode(request, b)
 	}
-	text, err := charset.NewDecoder().Bytes(r.body.Bytes())
+	text, err := charset.NewDecoder().Bytes(request)
 	if err == nil {
-		err = r.decoder.Decode(text, &r.batch)
+		err = s.json.Decode(text, b)
 	}
 	encoder := charset.NewEncoder()
-	for i, body := range r.batch.Bodies {
+	for i, body := range b.Bodies {
 		if err == nil && len(body) > 0 {
-			r.batch.Bodies[i], err = encoder.Bytes(body)
+			b.Bodies[i], err = encoder.Bytes(body)
 		}
 	}
 	return err

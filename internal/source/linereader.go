@@ -15,7 +15,7 @@ const maxBatchLines = 1000
 // false or the input ends. use also learns what ended the input, if anything has.
 // A line above limit bytes comes in pieces.
 func (l *listener) readLines(ctx context.Context, client io.Reader, limit int, use func(*lines.Lines, error) bool) error {
-	budgeted := &lineBudget{ctx: ctx, in: client, owner: l, limit: limit}
+	budgeted := &lineBudget{ctx: ctx, in: client, memory: l.memory, limit: limit}
 	defer budgeted.release()
 	in := lines.NewReader(budgeted, lines.NewSplitter(lines.Options{Max: limit, KeepCR: true}))
 	for {
@@ -27,10 +27,10 @@ func (l *listener) readLines(ctx context.Context, client io.Reader, limit int, u
 
 // lineBudget reads on in a long line only once there is memory for all of it.
 type lineBudget struct {
-	ctx   context.Context
-	in    io.Reader
-	owner *listener
-	limit int
+	ctx    context.Context
+	in     io.Reader
+	memory *budget
+	limit  int
 
 	line     int // bytes since the last line feed
 	reserved int
@@ -42,7 +42,7 @@ func (r *lineBudget) Read(p []byte) (int, error) {
 	}
 	// A sender that gets no reply cannot be refused, so it waits.
 	for r.line > smallRequest && r.reserved == 0 && r.ctx.Err() == nil {
-		if err := r.owner.reserve(r.ctx, r.limit); err == nil {
+		if err := r.memory.reserve(r.ctx, r.limit); err == nil {
 			r.reserved = r.limit
 		}
 	}
@@ -54,6 +54,6 @@ func (r *lineBudget) Read(p []byte) (int, error) {
 }
 
 func (r *lineBudget) release() {
-	r.owner.release(r.reserved)
+	r.memory.release(r.reserved)
 	r.reserved = 0
 }

@@ -7,16 +7,14 @@ import (
 	"testing/synctest"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"flumetail/internal/testkit"
 	"flumetail/tailer/lines"
 )
 
 func TestLongLineWaitsForMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := &listener{memory: semaphore.NewWeighted(memoryBudget)}
-		testkit.Must(t, l.reserve(t.Context(), memoryBudget))
+		l := &listener{memory: newBudget()}
+		testkit.Must(t, l.memory.reserve(t.Context(), memoryBudget))
 		sizes := make(chan int, 2)
 		go func() {
 			_ = l.readLines(t.Context(), strings.NewReader("short\n"+strings.Repeat("x", 1<<20)), 1<<20, func(batch *lines.Lines, _ error) bool {
@@ -27,9 +25,9 @@ func TestLongLineWaitsForMemory(t *testing.T) {
 		if time.Sleep(2 * stallTimeout); len(sizes) != 1 {
 			t.Fatalf("%d lines were read without memory for the second", len(sizes))
 		}
-		l.release(memoryBudget)
+		l.memory.release(memoryBudget)
 		got := []int{<-sizes, <-sizes}
-		if synctest.Wait(); !slices.Equal(got, []int{5, 1 << 20}) || !l.memory.TryAcquire(memoryBudget) {
+		if synctest.Wait(); !slices.Equal(got, []int{5, 1 << 20}) || !l.memory.free.TryAcquire(memoryBudget) {
 			t.Errorf("lines of %v bytes, or the memory was not returned", got)
 		}
 	})

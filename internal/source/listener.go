@@ -11,8 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"flumetail/internal/config"
 	"flumetail/internal/throttle"
 	"flumetail/internal/tlsconfig"
@@ -24,17 +22,10 @@ const (
 	// transferTimeout bounds a TLS handshake, a write, and reading a request that
 	// holds part of the memory budget.
 	transferTimeout = 30 * time.Second
-	// memoryBudget bounds the large requests that one source holds at once.
-	memoryBudget = 64 << 20
-	// smallRequest is the size up to which a request is outside the budget, so
-	// that large ones cannot keep it waiting. The limit on connections bounds their sum.
-	smallRequest = 64 << 10
 	// closeTime is when a stopping source cuts the connections that remain.
 	closeTime   = StopGrace - 500*time.Millisecond
 	acceptRetry = 100 * time.Millisecond
 )
-
-var errBusy = errors.New("too many large requests at once")
 
 // listener is the bounded net.Listener of every TCP source.
 type listener struct {
@@ -44,7 +35,8 @@ type listener struct {
 	idle   time.Duration // zero is unlimited
 	paced  bool          // for senders that wait for no reply
 	slots  chan struct{} // one for each open connection
-	memory *semaphore.Weighted
+	memory *budget
+	intake *intake
 	closed chan struct{}
 	logs   sync.Map // a *throttle.Throttle for each reason
 
@@ -62,7 +54,8 @@ func listen(cfg config.Listener, tlsConfig *tls.Config, env Env) (*listener, err
 	return &listener{
 		Listener: socket, env: env, tls: tlsConfig, idle: cfg.IdleTimeout,
 		slots:  make(chan struct{}, cfg.MaxConnections),
-		memory: semaphore.NewWeighted(memoryBudget),
+		memory: newBudget(),
+		intake: newIntake(env),
 		closed: make(chan struct{}),
 		conns:  map[*conn]struct{}{},
 	}, nil
@@ -220,26 +213,6 @@ func (l *listener) isClosed() bool {
 		return true
 	default:
 		return false
-	}
-}
-
-// reserve waits for memory to hold a request of size bytes. The caller reads the
-// request within transferTimeout, and calls release with the same size afterwards.
-func (l *listener) reserve(ctx context.Context, size int) error {
-	if size <= smallRequest || l.memory.TryAcquire(int64(min(size, memoryBudget))) {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, stallTimeout)
-	defer cancel()
-	if l.memory.Acquire(ctx, int64(min(size, memoryBudget))) != nil {
-		return errBusy
-	}
-	return nil
-}
-
-func (l *listener) release(size int) {
-	if size > smallRequest {
-		l.memory.Release(int64(min(size, memoryBudget)))
 	}
 }
 

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net"
 	"strings"
@@ -88,17 +87,4 @@ func TestStopCutsAClientThatDoesNotRead(t *testing.T) {
 	if open := l.env.Metrics.OpenConnections.Load(); open != 0 {
 		t.Errorf("%d open connections", open)
 	}
-}
-
-func TestMemoryBudget(t *testing.T) {
-	l, _ := startEcho(t, loopback(t))
-	ended, cancel := context.WithCancel(t.Context())
-	cancel()
-	testkit.Must(t, l.reserve(ended, 2*memoryBudget))
-	testkit.Must(t, l.reserve(ended, smallRequest))
-	if err := l.reserve(ended, smallRequest+1); !errors.Is(err, errBusy) {
-		t.Errorf("beyond the budget: %v", err)
-	}
-	l.release(2 * memoryBudget)
-	testkit.Must(t, l.reserve(ended, memoryBudget))
 }

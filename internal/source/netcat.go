@@ -36,7 +36,7 @@ func (s *netcatSource) Run(ctx context.Context) error { return s.serve(ctx, s.ha
 
 func (s *netcatSource) handle(ctx context.Context, c net.Conn) error {
 	var text io.Reader = c
-	client := netcatClient{out: c, replying: s.cfg.AckEveryEvent, acker: newAcker(s.env), feed: newFeed(s.env)}
+	client := netcatClient{out: c, replying: s.cfg.AckEveryEvent, acker: newAcker(s.intake), feed: newFeed(s.env)}
 	client.feed.Stream = client.acker.stream
 	if s.cfg.Encoding != config.UTF8 {
 		charset := s.cfg.Encoding.Encoding()
@@ -94,20 +94,17 @@ type netcatClient struct {
 
 func (c *netcatClient) send(ctx context.Context, unsent [][]byte) {
 	if c.replying {
-		safe, err := c.acker.deliver(ctx, c.fill(unsent))
+		safe, err := c.acker.deliver(ctx, func(b *event.Batch) error {
+			b.Bodies, b.Unrepeatable = append(b.Bodies, unsent...), true
+			return nil
+		})
 		if c.replying = c.reply(safe, len(unsent)-safe, err); c.replying {
 			return
 		}
 		unsent = unsent[safe:]
 	}
-	c.fill(unsent)
+	c.feed.Bodies = append(c.feed.Bodies, unsent...)
 	c.feed.flush(ctx)
-}
-
-func (c *netcatClient) fill(bodies [][]byte) *event.Batch {
-	c.feed.Reset()
-	c.feed.Bodies = append(c.feed.Bodies, bodies...)
-	return &c.feed.Batch
 }
 
 // reply reports whether the client still takes replies.

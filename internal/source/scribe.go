@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"slices"
-	"sync"
 	"time"
 
 	"flumetail/internal/config"
@@ -23,13 +21,6 @@ const scribeHead = 256
 type scribeSource struct {
 	*listener
 	maxFrame int
-	calls    sync.Pool // of *scribeCall
-}
-
-// scribeCall is the memory for one call, which an idle connection does not hold.
-type scribeCall struct {
-	frame []byte
-	batch event.Batch
 }
 
 // OpenScribe returns a source that answers Scribe's Log calls.
@@ -38,14 +29,12 @@ func OpenScribe(cfg *config.Scribe, env Env) (Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &scribeSource{listener: l, maxFrame: cfg.MaxFrameBytes}
-	s.calls.New = func() any { return new(scribeCall) }
-	return s, nil
+	return &scribeSource{listener: l, maxFrame: cfg.MaxFrameBytes}, nil
 }
 
 func (s *scribeSource) Run(ctx context.Context) error {
 	return s.serve(ctx, func(ctx context.Context, c net.Conn) error {
-		client := scribeClient{s, c, bufio.NewReader(c), scribe.NewCodec(int32(s.maxFrame)), newAcker(s.env)}
+		client := scribeClient{s, c, bufio.NewReader(c), scribe.NewCodec(int32(s.maxFrame)), newAcker(s.intake)}
 		for {
 			reply, err := client.answer(ctx)
 			if err != nil {
@@ -81,34 +70,46 @@ func (c *scribeClient) answer(ctx context.Context) ([]byte, error) {
 		c.source.report("too_large", c.conn.RemoteAddr().String(), err)
 		return c.skip(ctx, size, func() []byte { return c.codec.Refuse(ctx, err) })
 	}
-	if err := c.source.reserve(ctx, size); err != nil {
+	memory := c.source.memory
+	if err := memory.reserve(ctx, size); err != nil {
 		c.source.report("busy", c.conn.RemoteAddr().String(), err)
 		return c.skip(ctx, size, func() []byte { return c.codec.Reply(ctx, scribe.TryLater) })
 	}
-	defer c.source.release(size)
-
-	call, _ := c.source.calls.Get().(*scribeCall)
-	defer c.source.calls.Put(call)
-	call.batch.Reset()
-	call.frame = slices.Grow(call.frame[:0], size)[:size]
-	if err := c.transfer(func() error { _, err := io.ReadFull(c.in, call.frame); return err }); err != nil {
+	defer memory.release(size)
+	buffer := memory.buffer(size)
+	defer memory.recycle(buffer)
+	buffer.Grow(size)
+	frame := buffer.AvailableBuffer()[:size]
+	if err := c.transfer(func() error { _, err := io.ReadFull(c.in, frame); return err }); err != nil {
 		return nil, err
 	}
-	if err := c.codec.Decode(ctx, call.frame, &call.batch); err != nil {
-		c.source.report("malformed", c.conn.RemoteAddr().String(), err)
-		return c.codec.Refuse(ctx, err), nil
+	return c.deliver(ctx, frame), nil
+}
+
+// deliver returns the reply to a call, once its entries are safe or cannot be.
+func (c *scribeClient) deliver(ctx context.Context, frame []byte) []byte {
+	_, err := c.acker.deliver(ctx, func(b *event.Batch) error { return c.codec.Decode(ctx, frame, b) })
+	switch {
+	case err == nil:
+		return c.codec.Reply(ctx, scribe.OK)
+	case undelivered(err):
+		c.address(ctx, frame) // it may not have had its turn
+		return c.codec.Reply(ctx, scribe.TryLater)
 	}
-	if _, err := c.acker.deliver(ctx, &call.batch); err != nil {
-		return c.codec.Reply(ctx, scribe.TryLater), nil
-	}
-	return c.codec.Reply(ctx, scribe.OK), nil
+	c.source.report("malformed", c.conn.RemoteAddr().String(), err)
+	return c.codec.Refuse(ctx, err)
+}
+
+// address makes the next reply answer the call that frame begins.
+func (c *scribeClient) address(ctx context.Context, frame []byte) {
+	_ = c.codec.Decode(ctx, frame[:min(len(frame), scribeHead)], new(event.Batch))
 }
 
 // skip passes over a call without holding it, so that its sender can read a reply.
 func (c *scribeClient) skip(ctx context.Context, size int, reply func() []byte) ([]byte, error) {
 	err := c.transfer(func() error {
 		head, _ := c.in.Peek(min(size, scribeHead))
-		_ = c.codec.Decode(ctx, head, new(event.Batch)) // fails, but learns which call this is
+		c.address(ctx, head)
 		_, err := c.in.Discard(size)
 		return err
 	})

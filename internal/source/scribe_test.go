@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	scribeCall     = "\x80\x01\x00\x01\x00\x00\x00\x03Log\x00\x00\x00\x07\x0f\x00\x01\x0c" // up to the number of entries
 	scribeReply    = "\x00\x00\x00\x14\x00\x00\x00\x03Log\x02\x00\x00\x00\x07\x08\x00\x00\x00\x00\x00"
 	scribeOK       = scribeReply + "\x00\x00"
 	scribeTryLater = scribeReply + "\x01\x00"
@@ -22,8 +23,7 @@ func sized(text string) string {
 }
 
 func scribeLog(message string) string {
-	return sized("\x80\x01\x00\x01" + sized("Log") + "\x00\x00\x00\x07\x0f\x00\x01\x0c\x00\x00\x00\x01" +
-		"\x0b\x00\x01" + sized("web") + "\x0b\x00\x02" + sized(message) + "\x00\x00")
+	return sized(scribeCall + "\x00\x00\x00\x01" + "\x0b\x00\x01" + sized("web") + "\x0b\x00\x02" + sized(message) + "\x00\x00")
 }
 
 func hearException(t *testing.T, c net.Conn, want string) {
@@ -52,6 +52,21 @@ func TestScribeAnswersOKOnlyOnceSafe(t *testing.T) {
 	if out.withdrawn != 1 || out.repeatable != 2 {
 		t.Errorf("withdrawn %d times; %d repeatable events", out.withdrawn, out.repeatable)
 	}
+}
+
+func TestScribeRefusesACallThatHadNoTurn(t *testing.T) {
+	cfg := &config.Scribe{Listener: loopback(t)}
+	stop := start(t, func(cfg *config.Scribe, env Env) (Source, error) {
+		s, err := OpenScribe(cfg, env)
+		if s, ok := s.(*scribeSource); ok {
+			s.intake.turn.TryAcquire(1)
+		}
+		return s, err
+	}, cfg, testEnv(nil))
+	c := dial(t, cfg.Listener, scribeLog(strings.Repeat("x", cfg.MaxFrameBytes))+scribeLog("waits"))
+	hearException(t, c, "maxReadBufferBytes")
+	stop()
+	hear(t, c, scribeTryLater)
 }
 
 func TestScribeGoesOnAfterARefusal(t *testing.T) {
