@@ -61,6 +61,8 @@ type workload struct {
 	data  shape    // of each round
 	// warmUp, if it has lines, is linked into the log folder in place of a first round.
 	warmUp shape
+	// moreWarmUps repeats the first round, where the JVM's compilers need many requests.
+	moreWarmUps int
 
 	prepare func(*trial)                  // optional; runs before the agent starts
 	round   func(*trial, dataset) figures // fromFiles if nil

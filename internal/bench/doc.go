@@ -9,7 +9,8 @@
 //	make bench BENCHFLAGS=-size=0.02           a fiftieth of the lines and time, as a smoke test
 //
 // Each contender gets the same configuration and the same files. It starts once, does
-// one round to warm up, and then three measured rounds, of which the median counts.
+// one round to warm up (eight with small requests), and then three measured rounds, of
+// which the median counts.
 // Speed runs from a round's first arrival to its last. CPU is the whole process's, by the
 // scheduler's clock. Memory is the peak resident size. Every line carries a number, and
 // a round fails unless the count and a checksum of the numbers that arrive are right.

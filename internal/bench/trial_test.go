@@ -100,7 +100,9 @@ func (tr *trial) run(warmUp dataset, measured []dataset) figures {
 	if tr.w.warmUp.lines > 0 {
 		fromFiles(tr, warmUp)
 	} else if !tr.w.once {
-		round(tr, warmUp)
+		for range 1 + tr.w.moreWarmUps {
+			round(tr, warmUp)
+		}
 	}
 	all := map[metric][]float64{}
 	for _, d := range measured {

@@ -26,6 +26,8 @@ func spooldir(more ...string) []string {
 	return []string{Under("a1.sources.r1", append(more, "type = spooldir", "spoolDir = @DIR/logs", "fileHeader = true", "batchSize = 1000")...)}
 }
 
+const scribeType = "org.apache.flume.source.scribe.ScribeSource"
+
 var drainCPU = metric{"drain CPU", cpu.unit, false}
 
 var wide = []*workload{
@@ -66,9 +68,17 @@ var wide = []*workload{
 	{name: "avro", rows: halfTheCPU("avro source"), batch: 1000, data: shape{lines: 1_000_000}, prepare: listen("avro", "bind"), round: fromBareLoop},
 	{
 		name: "scribe", rows: halfTheCPU("scribe source"), batch: 1000, data: shape{lines: 1_000_000},
-		prepare: listen("org.apache.flume.source.scribe.ScribeSource", "bind"), round: fromScribe,
+		prepare: listen(scribeType, "bind"), round: fromScribe,
 	},
 	{name: "http", rows: halfTheCPU("http source"), batch: 1000, data: shape{lines: 500_000}, prepare: listen("http", "bind"), round: fromHTTP},
+	{
+		name: "scribe-small", rows: halfTheCPU("scribe source, 100 events a call"), batch: 100, data: shape{lines: 500_000},
+		moreWarmUps: 7, prepare: listen(scribeType, "bind"), round: fromScribe,
+	},
+	{
+		name: "http-small", rows: halfTheCPU("http source, 100 events a request"), batch: 100, data: shape{lines: 300_000},
+		moreWarmUps: 7, prepare: listen("http", "bind"), round: fromHTTP,
+	},
 	{name: "netcat", rows: halfTheCPU("netcat source"), batch: 1000, data: shape{lines: 200_000}, prepare: listen("netcat", "bind"), round: fromStream},
 	{
 		name: "syslogtcp", rows: halfTheCPU("syslogtcp source"), batch: 1000, data: shape{lines: 100_000, text: syslogLine},

@@ -15,7 +15,8 @@ type Output interface {
 	Send(b *Batch, safe func(events int))
 
 	// Wait blocks until the required channels have room. A source that does not
-	// bound its own unsafe bytes calls it before each Send.
+	// bound its own unsafe bytes calls it before each Send. If there is room, it
+	// returns nil even though ctx has ended.
 	Wait(ctx context.Context) error
 
 	// MarkUnrepeatable makes the stream's queued batches Unrepeatable, as when

@@ -24,10 +24,12 @@ type acker struct {
 	safe   atomic.Int64 // leading events of the current request
 	moved  chan struct{}
 	notify func(events int)
+	tick   *time.Ticker // runs only while a request waits
 }
 
 func newAcker(in *intake) *acker {
-	a := &acker{intake: in, stream: newStream(), moved: make(chan struct{}, 1)}
+	a := &acker{intake: in, stream: newStream(), moved: make(chan struct{}, 1), tick: time.NewTicker(time.Hour)}
+	a.tick.Stop()
 	a.notify = func(events int) {
 		a.safe.Store(int64(events))
 		select {
@@ -62,8 +64,8 @@ func (a *acker) deliver(ctx context.Context, decode decoder) (safe int, err erro
 func undelivered(err error) bool { return errors.Is(err, errStalled) || errors.Is(err, errStopping) }
 
 func (a *acker) awaitSafe(ctx context.Context, total int) error {
-	tick := time.NewTicker(progressInterval)
-	defer tick.Stop()
+	a.tick.Reset(progressInterval)
+	defer a.tick.Stop()
 	watch, stopped := watchProgress(a.env), ctx.Done()
 	var settled <-chan time.Time
 	for a.safe.Load() < int64(total) {
@@ -74,7 +76,7 @@ func (a *acker) awaitSafe(ctx context.Context, total int) error {
 			stopped, settled = nil, time.After(settleTime)
 		case <-settled:
 			return errStopping
-		case <-tick.C:
+		case <-a.tick.C:
 			if watch.stalled() {
 				return errStalled
 			}

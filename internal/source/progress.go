@@ -39,8 +39,18 @@ func (p *progress) stalled() bool {
 	return time.Since(p.since) >= stallTimeout
 }
 
+// noWait is a context that has ended.
+var noWait = func() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}()
+
 // await lets wait block until the source stalls or stops.
 func (p *progress) await(ctx context.Context, wait func(context.Context) error) error {
+	if ctx.Err() == nil && wait(noWait) == nil { // the usual case needs no timer
+		return nil
+	}
 	for ctx.Err() == nil {
 		step, cancel := context.WithTimeout(ctx, progressInterval)
 		err := wait(step)

@@ -58,6 +58,7 @@ func TestRefused(t *testing.T) {
 		`[{"body":"x"}][]`:                 "expected the end",
 		`[{"body":{"a":1}}]`:               "byte 9: expected a string",
 		`[{"body":"x\"}]`:                  "unterminated string",
+		`[{"body":"x\`:                     "unterminated string",
 		`[{"body":"\u12"}]`:                "hexadecimal",
 		`[{"body" "x"}]`:                   "expected ':'",
 		`[{"headers":"x"}]`:                "must be an object",

@@ -2,8 +2,10 @@ package jsonevents
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"math/bits"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -27,6 +29,8 @@ func (s *scanner) fail(problem string) {
 func (s *scanner) peek() byte {
 	for s.at < len(s.text) {
 		switch c := s.text[s.at]; {
+		case c == '"', c > '/':
+			return c
 		case c == ' ', c == '\n', c == '\t', c == '\r':
 			s.at++
 		case c == '#', c == '/' && s.takeText("//"):
@@ -57,7 +61,7 @@ func (s *scanner) takeText(text string) bool {
 }
 
 func (s *scanner) take(c byte) bool {
-	found := s.peek() == c
+	found := s.at < len(s.text) && s.text[s.at] == c || s.peek() == c
 	if found {
 		s.at++
 	}
@@ -124,28 +128,49 @@ func (s *scanner) scalar() (value []byte, present bool) {
 
 // quoted decodes a string where it stands, since no escape is shorter than its meaning.
 func (s *scanner) quoted(quote byte) []byte {
-	value := s.text[s.at:s.at]
-	for end := -1; ; {
-		if end < s.at { // the quote found before was escaped
-			n := bytes.IndexByte(s.text[s.at:], quote)
-			if n < 0 {
-				s.fail("unterminated string")
-				return nil
-			}
-			end = s.at + n
+	var value []byte
+	for {
+		rest := s.text[s.at:]
+		n := plainLength(rest, quote)
+		if n == len(rest) || rest[n] != quote && n+1 == len(rest) {
+			s.fail("unterminated string")
+			return nil
 		}
-		plain, _, escaped := bytes.Cut(s.text[s.at:end], []byte{'\\'})
-		value = append(value, plain...)
-		if s.at += len(plain) + 1; !escaped {
+		if len(value) == 0 {
+			value = rest[:n] // most strings have no escape, and need not move
+		} else {
+			value = append(value, rest[:n]...)
+		}
+		if s.at += n + 1; rest[n] == quote {
 			return value
 		}
 		value = s.appendEscape(value)
 	}
 }
 
+// plainLength counts the bytes before the first quote or backslash. It tests eight
+// at a time, which on short strings is faster than a bytes.IndexByte for each.
+func plainLength(text []byte, quote byte) (n int) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; n+8 <= len(text); n += 8 {
+		word := binary.LittleEndian.Uint64(text[n:])
+		a, b := word^(ones*uint64(quote)), word^(ones*'\\') // a match is now a zero byte
+		if zeros := ((a-ones)&^a | (b-ones)&^b) & highs; zeros != 0 {
+			return n + bits.TrailingZeros64(zeros)/8
+		}
+	}
+	for n < len(text) && text[n] != quote && text[n] != '\\' {
+		n++
+	}
+	return n
+}
+
 func (s *scanner) appendEscape(value []byte) []byte {
 	c := s.text[s.at]
 	s.at++
+	if c < 'a' { // such as a quote
+		return append(value, c)
+	}
 	if c != 'u' {
 		if i := strings.IndexByte("bfnrt", c); i >= 0 {
 			c = "\b\f\n\r\t"[i]

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/apache/thrift/lib/go/thrift"
 
@@ -23,7 +24,7 @@ const (
 )
 
 const (
-	// LengthSize is the size of the big-endian length before each frame.
+	// LengthSize is the size of the big-endian length before each frame and string.
 	LengthSize = 4
 	// MaxEntries bounds the memory that a frame of tiny entries can take.
 	MaxEntries = 1 << 18
@@ -66,7 +67,7 @@ func (c *Codec) Decode(ctx context.Context, frame []byte, b *event.Batch) (err e
 		return fmt.Errorf("%w %.40q", errUnknownMethod, c.method)
 	}
 	found := false
-	err = c.fields(ctx, func(id int16, kind thrift.TType) error {
+	err = c.fields(func(id int16, kind thrift.TType) error {
 		if id != entriesField || kind != thrift.LIST {
 			return c.in.Skip(ctx, kind)
 		}
@@ -82,10 +83,24 @@ func (c *Codec) Decode(ctx context.Context, frame []byte, b *event.Batch) (err e
 	return nil
 }
 
-func (c *Codec) fields(ctx context.Context, read func(id int16, kind thrift.TType) error) error {
+// field begins a struct's next field, or gives thrift.STOP at its end. It and text
+// read the frame themselves: through the library they took a fifth of the agent's time.
+func (c *Codec) field() (id int16, kind thrift.TType, err error) {
+	switch head := c.frame.Bytes(); {
+	case len(head) > 0 && head[0] == thrift.STOP:
+		c.frame.Next(1)
+		return 0, thrift.STOP, nil
+	case len(head) >= 3:
+		c.frame.Next(3)
+		return int16(binary.BigEndian.Uint16(head[1:])), thrift.TType(head[0]), nil
+	}
+	return 0, thrift.STOP, io.ErrUnexpectedEOF
+}
+
+func (c *Codec) fields(read func(id int16, kind thrift.TType) error) error {
 	for {
-		_, kind, id, err := c.in.ReadFieldBegin(ctx)
-		if err != nil || kind == thrift.STOP {
+		id, kind, err := c.field()
+		if kind == thrift.STOP {
 			return err
 		}
 		if err := read(id, kind); err != nil {
@@ -106,11 +121,11 @@ func (c *Codec) entries(ctx context.Context, b *event.Batch) error {
 	}
 	for range count {
 		i := b.Add(nil)
-		err := c.fields(ctx, func(id int16, kind thrift.TType) error {
+		err := c.fields(func(id int16, kind thrift.TType) error {
 			if id != categoryField && id != messageField {
 				return c.in.Skip(ctx, kind)
 			}
-			text, err := c.text(ctx, kind)
+			text, err := c.text(kind)
 			if id == categoryField {
 				b.Set(i, "category", text)
 			} else {
@@ -126,14 +141,15 @@ func (c *Codec) entries(ctx context.Context, b *event.Batch) error {
 }
 
 // text is ReadBinary without the copy.
-func (c *Codec) text(ctx context.Context, kind thrift.TType) ([]byte, error) {
+func (c *Codec) text(kind thrift.TType) ([]byte, error) {
 	if kind != thrift.STRING {
 		return nil, fmt.Errorf("a category or message of type %v", kind)
 	}
-	size, err := c.in.ReadI32(ctx)
-	if err != nil {
-		return nil, err
+	length := c.frame.Next(LengthSize)
+	if len(length) < LengthSize {
+		return nil, io.ErrUnexpectedEOF
 	}
+	size := int32(binary.BigEndian.Uint32(length))
 	if size < 0 || int(size) > c.frame.Len() {
 		return nil, fmt.Errorf("a string of %d bytes where %d remain", size, c.frame.Len())
 	}
