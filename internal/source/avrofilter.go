@@ -70,36 +70,3 @@ func (f ipFilter) allows(ctx context.Context, client net.Addr) bool {
 	}
 	return true
 }
-
-// ipSpellings gives the usual form of an address and, for IPv6, Java's: 0:0:0:0:0:0:0:1.
-func ipSpellings(ip netip.Addr) []string {
-	if ip.Is4() {
-		return []string{ip.String()}
-	}
-	raw, groups := ip.As16(), make([]string, 8)
-	for i := range groups {
-		groups[i] = fmt.Sprintf("%x", int(raw[2*i])<<8|int(raw[2*i+1]))
-	}
-	return []string{ip.String(), strings.Join(groups, ":")}
-}
-
-// confirmedNames returns the names of ip that resolve back to it, since whoever has
-// an address chooses its reverse record. As in Java, a nameless address is its own name.
-func confirmedNames(ctx context.Context, ip netip.Addr) []string {
-	claimed, _ := net.DefaultResolver.LookupAddr(ctx, ip.String())
-	var names []string
-	for _, name := range claimed {
-		if resolvesTo(ctx, name, ip) {
-			names = append(names, strings.TrimSuffix(name, "."))
-		}
-	}
-	if len(names) == 0 {
-		return ipSpellings(ip)
-	}
-	return names
-}
-
-func resolvesTo(ctx context.Context, name string, ip netip.Addr) bool {
-	addresses, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", name)
-	return slices.ContainsFunc(addresses, func(a netip.Addr) bool { return a.Unmap().WithZone("") == ip })
-}
