@@ -9,13 +9,14 @@ import (
 	"strconv"
 	"time"
 
+	"flumetail/avrorpc"
 	"flumetail/checkpoint"
 	"flumetail/internal/config"
 	"flumetail/internal/metrics"
 )
 
 // writeSize is how much of a commit is gathered for one write.
-const writeSize = 256 << 10
+const writeSize = 128 << 10
 
 var errDisk = errors.New("cannot write events to a file")
 
@@ -34,6 +35,7 @@ type roller struct {
 	metrics    *metrics.Sink
 	series     string // the time in a file's name
 	index      int
+	spans      []avrorpc.Span
 	buffer     []byte
 
 	file     rollFile // nil after a failure
@@ -78,16 +80,8 @@ func (r *roller) disturbed() bool {
 	return err != nil || !os.SameFile(info, r.identity) || info.Size() != r.size
 }
 
-func (r *roller) write(calls []call) (err error) {
-	end := r.size
-	r.buffer = r.buffer[:0]
-	for i := 0; i < len(calls) && err == nil; i++ {
-		r.buffer, err = r.serializer.appendCall(r.buffer, calls[i].events)
-		if err == nil && (len(r.buffer) >= writeSize || i == len(calls)-1) {
-			_, err = r.file.WriteAt(r.buffer, end)
-			end, r.buffer = end+int64(len(r.buffer)), r.buffer[:0]
-		}
-	}
+func (r *roller) write(calls []call) error {
+	end, err := r.writeEvents(calls)
 	if err == nil {
 		err = r.file.Sync()
 	}
@@ -97,6 +91,29 @@ func (r *roller) write(calls []call) (err error) {
 		return errors.Join(err, undoErr, r.close())
 	}
 	return err
+}
+
+// writeEvents writes after what is committed, and returns where that ends.
+func (r *roller) writeEvents(calls []call) (end int64, err error) {
+	end, r.spans = r.size, r.spans[:0]
+	for _, c := range calls {
+		r.spans = append(r.spans, c.events...)
+	}
+	defer clear(r.spans)
+	for rest := r.spans; len(rest) > 0 && err == nil; {
+		n := 0
+		for size := 0; n < len(rest) && size < writeSize; n++ {
+			size += len(rest[n].Data)
+		}
+		if r.buffer, err = r.serializer.appendEvents(r.buffer[:0], rest[:n]); err == nil {
+			_, err = r.file.WriteAt(r.buffer, end)
+		}
+		end, rest = end+int64(len(r.buffer)), rest[n:]
+	}
+	if cap(r.buffer) > 8*writeSize {
+		r.buffer = nil // a long event has passed
+	}
+	return end, err
 }
 
 // tick rolls. As in Flume, an idle period leaves an empty file, which tells a reader that the last one is finished.

@@ -14,10 +14,10 @@ import (
 	"flumetail/internal/config"
 )
 
-// serializer gives the bytes of a file_roll file. The file is whole after each call's.
+// serializer gives the bytes of a file_roll file. The file is whole after each append.
 type serializer interface {
 	appendHead(dst []byte) []byte
-	appendCall(dst []byte, events []avrorpc.Span) ([]byte, error)
+	appendEvents(dst []byte, events []avrorpc.Span) ([]byte, error)
 }
 
 func newSerializer(cfg *config.FileRoll) (serializer, error) {
@@ -36,7 +36,7 @@ type text struct {
 
 func (*text) appendHead(dst []byte) []byte { return dst }
 
-func (t *text) appendCall(dst []byte, events []avrorpc.Span) ([]byte, error) {
+func (t *text) appendEvents(dst []byte, events []avrorpc.Span) ([]byte, error) {
 	for _, span := range events {
 		err := t.decoder.Decode(span, func(e avrorpc.Event) {
 			if t.headers {
@@ -76,8 +76,8 @@ func (c *container) appendHead(dst []byte) []byte {
 	return append(append(dst, 0), c.sync[:]...)
 }
 
-// appendCall ends a block where Flume does: once it has reached blockSize, and with the call.
-func (c *container) appendCall(dst []byte, events []avrorpc.Span) ([]byte, error) {
+// appendEvents ends a block once it has reached blockSize, and with the events.
+func (c *container) appendEvents(dst []byte, events []avrorpc.Span) ([]byte, error) {
 	c.block, c.count = c.block[:0], 0
 	for _, rest := range events {
 		for rest.Count > 0 {
