@@ -17,7 +17,7 @@ func (s *section) bind(settings any) {
 			name, values := k.condition()
 			why := excuse{"it counts only when " + name + " is " + strings.Join(values, " or "), k.tag.Get("tuning") != ""}
 			if k.field.Kind() != reflect.Map {
-				s.inert[k.name] = why
+				s.inert[k.name], s.known = why, append(s.known, k.name)
 				continue
 			}
 			for _, key := range s.keys(k.name + ".") {
@@ -86,21 +86,6 @@ func (k key) short(e *entry) string {
 		return strconv.FormatInt(n, 10)
 	}
 	return quote(e.text)
-}
-
-// valueHint names the likely cause of a bad value.
-func (s *section) valueHint(e *entry) string {
-	switch {
-	case s.toml:
-	case e.hasComment():
-		return " (" + commentHint + ")"
-	case strings.IndexAny(e.text, `"'“‘`) == 0:
-		return " (quotes are part of the value in a properties file)"
-	}
-	if strings.Contains(e.text, ".") && strings.Contains(e.text, "$Builder") {
-		return " (Java classes cannot be loaded)"
-	}
-	return ""
 }
 
 func (s *section) bindList(k key, e *entry) {

@@ -15,6 +15,7 @@ const fileChannelCapacity = 1_000_000
 type lane struct {
 	Channel
 	origin       *entry
+	entries      map[string]*entry
 	fed, drained bool
 }
 
@@ -28,7 +29,7 @@ func (l *loader) build(agent string) *Config {
 	}
 	lanes := map[string]*lane{}
 	for _, s := range l.root.listed("channels") {
-		lanes[s.name] = &lane{Channel: s.channel(), origin: s.origin}
+		lanes[s.name] = &lane{Channel: s.channel(), origin: s.origin, entries: s.entries}
 	}
 	l.buildSinks(cfg, lanes)
 	channels := slices.Sorted(maps.Keys(lanes))
@@ -46,7 +47,9 @@ func (l *loader) build(agent string) *Config {
 		switch c := lanes[name]; {
 		case !c.drained:
 			l.dead(c.origin, "the channel %s is left out: it has no sink", name)
-			l.taken = slices.DeleteFunc(l.taken, func(e *entry) bool { return strings.HasPrefix(e.key, l.root.prefix+"channels."+name+".") })
+			for _, e := range c.entries {
+				e.leftOut = true
+			}
 		case !c.fed:
 			l.warn(c.origin, "no source sends to the channel %s", name)
 			fallthrough

@@ -41,9 +41,6 @@ func (s *section) checkRegex(e *entry, regex Regex) *javaregex.Regexp {
 		s.fail(e, "%v", err)
 		return nil
 	}
-	if !s.toml && strings.Contains(string(regex), " # ") {
-		s.warn(e, "%s, so this one is part of the regex", commentHint)
-	}
 	return re
 }
 

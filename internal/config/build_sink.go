@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"net"
 	"slices"
 	"strconv"
@@ -94,7 +95,7 @@ func (o *outlet) avro(a *AvroSink) {
 		host, port, err := net.SplitHostPort(address)
 		number, _ := strconv.ParseUint(port, 10, 16)
 		if one.Hostname, one.Port = host, int(number); err != nil || host == "" || port != strconv.Itoa(one.Port) || one.Port == 0 {
-			o.fail(e, "%s: each host is HOST:PORT, or a NAME with a key hosts.NAME = HOST:PORT%s", e.shown(), o.valueHint(e))
+			o.fail(e, "%s: each host is HOST:PORT, or a NAME with a key hosts.NAME = HOST:PORT%s", e.shown(), cmp.Or(o.valueHint(e), commaHint(address)))
 		}
 		o.host(e, host)
 		o.sinks = append(o.sinks, Sink{Name: o.name + "." + name, Settings: &one})

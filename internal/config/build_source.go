@@ -82,6 +82,7 @@ func (s *section) taildir(t *Taildir) {
 	if e := s.get("paths"); e != nil {
 		globs := s.words(e, "quoted")
 		e.short = quoteList(globs)
+		s.checkSeparators(e, globs)
 		if e.items == nil && len(globs) > 1 && filepath.IsAbs(globs[0]) && slices.ContainsFunc(globs, filepath.IsLocal) {
 			s.warn(e, "is read as %d paths, some of them relative; put a path with spaces in double quotes", len(globs))
 		}
@@ -100,12 +101,24 @@ func (s *section) taildir(t *Taildir) {
 	}
 	s.groupHeaders(t.Groups, headers)
 	s.bind(t)
+	s.checkSeparators(s.at("exclude"), t.Exclude)
 	for i, glob := range t.Exclude {
 		if strings.Contains(filepath.ToSlash(glob), "/") && !strings.HasPrefix(glob, "**") || isWindowsPath(glob) {
 			t.Exclude[i] = s.glob(s.at("exclude"), glob)
 		} else {
 			t.Exclude[i] = s.checkGlob(s.at("exclude"), filepath.ToSlash(glob))
 		}
+	}
+}
+
+// checkSeparators warns of several globs that were read as one, which would match nothing.
+func (s *section) checkSeparators(e *entry, globs []string) {
+	switch {
+	case e.items != nil || !slices.ContainsFunc(globs, looksLikeSeveral):
+	case s.toml:
+		s.warn(e, `%s is one glob; write several as ["a", "b"]`, e.shown())
+	case !strings.Contains(e.text, `"`):
+		s.warn(e, "%s has a comma inside a glob; globs are separated by spaces", e.shown())
 	}
 }
 

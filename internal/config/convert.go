@@ -49,7 +49,7 @@ func (l *loader) shortSettings() []setting {
 	l.subs.symbolic, l.subs.work = true, 0
 	for _, e := range l.taken {
 		parts := strings.SplitN(strings.TrimPrefix(cmp.Or(e.modernKey, e.key), l.root.prefix), ".", 3)
-		if len(parts) < 3 || parts[0] == "configfilters" {
+		if e.leftOut || len(parts) < 3 || parts[0] == "configfilters" {
 			continue
 		}
 		s := setting{parts[0] + "." + quoteKey(parts[1]), parts[2], e.short}

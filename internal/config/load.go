@@ -61,6 +61,7 @@ func (l *loader) load(read func(path string) (string, error)) (*Config, error) {
 		if agent, ok := l.chooseAgent(); ok {
 			cfg = l.build(agent)
 			l.reportStrays(agent)
+			l.reportComments()
 		}
 	}
 	if len(l.errors) > 0 {
@@ -173,17 +174,32 @@ func (l *loader) reportStrays(agent string) {
 		}
 	}
 	for key, e := range l.root.entries {
-		kind, _, _ := strings.Cut(key, ".")
+		kind, rest, _ := strings.Cut(key, ".")
+		second, _, _ := strings.Cut(rest, ".")
 		report, lead := l.dead, "has no effect: "
 		if l.toml {
 			report, lead = l.fail, ""
 		}
 		switch {
 		case e.used, e.referenced, l.full():
+		case l.toml && slices.Contains(kinds, kind):
+			report(e, "its table needs a name, as in [%s.NAME]", kind)
+		case l.toml && slices.Contains(kinds, second):
+			report(e, "TOML has no agent name; write [%s.NAME]", second)
 		case slices.Contains(kinds, kind):
 			report(e, "%sa key has the form %s%s.NAME.KEY", lead, l.root.prefix, kind)
 		default:
 			report(e, "%s%q is not one of %s%s", lead, kind, strings.Join(kinds, ", "), suggest.Hint(kind, kinds))
+		}
+	}
+}
+
+// reportComments warns of the values that took in a comment without complaint.
+func (l *loader) reportComments() {
+	for _, e := range l.taken {
+		forShell := strings.HasSuffix(e.key, ".command")
+		if !l.toml && !e.failed && !e.warned && !forShell && e.endsInComment() {
+			l.warn(e, "%s, so this one is part of the value", commentHint)
 		}
 	}
 }
@@ -239,6 +255,7 @@ func (l *loader) fail(e *entry, format string, args ...any) {
 
 func (l *loader) warn(e *entry, format string, args ...any) {
 	l.warnings.add(e, false, format, args...)
+	e.warned = true
 }
 
 // dead warns of a key that has no effect.

@@ -60,6 +60,8 @@ func (l *loader) anchor(e *entry, path string) (base, rest string) {
 		l.fail(e, "%s starts with a quote, which is part of the value in a properties file; remove the quotes", e.shown())
 	case !l.toml && (strings.Contains(path, " #") || strings.Contains(path, "\t#")):
 		l.warn(e, "%s, so this one is part of the path", commentHint)
+	case shellVariable(path) != "":
+		l.warn(e, "%s is a relative path; write ${env:%s} to read the environment", e.shown(), shellVariable(path))
 	}
 	switch {
 	case filepath.IsAbs(path):

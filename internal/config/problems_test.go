@@ -67,6 +67,14 @@ func TestErrors(t *testing.T) {
 		{base + "R.type = http\nR.port = 1\nR.handler = com.example.Handler", "only JSONHandler"},
 		{base + "R.type = avro\nR.bind = ::1\nR.port = 1\nR.ipFilter = true", "ipFilterRules: is required"},
 		{base + "R.type = avro\nR.bind = ::1\nR.port = 1\nR.ipFilter = true\nR.ipFilterRules = permit:ip:*", "rules such as"},
+		{seq + "K.hosts = a:1, b:2", "separated by spaces"},
+		{hostTOML + "tls = true", "did you mean ssl?"},
+		{hostTOML + "compression = 'deflate'", "did you mean compression-type?"},
+		{hostTOML + "trust_store = 't'", "did you mean truststore?"},
+		{hostTOML + "ssl = True", "lower case"},
+		{hostTOML + "hostname = “h”", "curly quote"},
+		{hostTOML + "[a1.sinks.x]\ntype = 'null'", "TOML has no agent name; write [sinks.NAME]"},
+		{hostTOML + "[channels]\ntype = 'file'", "its table needs a name, as in [channels.NAME]"},
 		{hostTOML + "ssl = 'yes'", "is not true or false"},
 		{hostTOML + "connect-timeout = '5ms'", "below the minimum of 1000 milliseconds"},
 		{hostTOML + "batch-size = [1]", "takes one value"},
@@ -117,12 +125,34 @@ func TestWarnings(t *testing.T) {
 		{taildir + "R.headers.f2.a = b", "no file group named f2"},
 		{taildir + "R.positionFile = pos.json # here", "part of the path"},
 		{base + "R.type = exec\nR.command = tail -F a.log | grep x", "set shell to"},
+		{taildir + "R.headers.f1.site = paris # or rome", "part of the value"},
+		{taildir + "R.fileHeader = true\nR.fileHeaderKey = path\t#路径", "part of the value"},
+		{chain + "I.type = regex_filter\nI.regex = ERROR # only these", "part of the value"},
+		{taildir + "R.headers.site = paris", "did you mean headers.GROUP.KEY?"},
+		{taildir + "R.multiline.pattern = x", "did you mean multilinePattern?"},
+		{taildir + "R.positionFile = $HOME/pos.json", "is a relative path; write ${env:HOME}"},
+		{taildir + "R.paths = %LOGS%/*.log", "write ${env:LOGS}"},
+		{taildir + "R.exclude = *.gz,*.tmp", "globs are separated by spaces"},
+		{hostTOML + "[sources.b]\ntype = 'taildir'\npositionFile = 'p'\npaths = 'a/*.log /b/*.log'", "is one glob"},
 		{hostTOML + "maxIoWorkers = 2", "has no effect"},
 	} {
 		t.Run(c[1], func(t *testing.T) {
 			_, warnings := mustLoad(t, input(t, c[0]))
 			contains(t, warnings, c[1])
 		})
+	}
+}
+
+func TestValuesThatOnlyResembleMistakes(t *testing.T) {
+	for _, text := range []string{
+		taildir + `R.exclude = *.{gz,tmp}, old.log "a,b.log"`,
+		taildir + "R.exclude = *.{gz,tmp}, old.log",
+		taildir + "R.headers.f1.room = floor#2 desk #7",
+		chain + `I.type = regex_filter` + "\n" + `I.regex = order #\\d+`,
+		hostTOML + "[sources.b]\ntype = 'taildir'\npositionFile = 'p'\npaths = 'my app/*.log'\nexclude = ['a,b']",
+	} {
+		_, warnings := mustLoad(t, input(t, text))
+		equal(t, warnings, "")
 	}
 }
 

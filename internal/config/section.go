@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -28,7 +27,9 @@ type entry struct {
 	expanded   bool
 	referenced bool // by another value's ${…}
 	failed     bool
+	warned     bool
 	used       bool
+	leftOut    bool // with its whole component
 	// short is the value as Convert writes it; "" if the key can be left out.
 	short string
 	// modernKey is set if key is an older spelling.
@@ -50,10 +51,6 @@ func isSecret(key string) bool {
 	key = strings.ToLower(key)
 	return strings.Contains(key, "passw") || strings.Contains(key, "secret")
 }
-
-const commentHint = "# starts a comment only at the start of a line"
-
-func (e *entry) hasComment() bool { return strings.Contains(e.written, "#") }
 
 // section is the keys under one prefix, such as those of a source.
 type section struct {
@@ -159,13 +156,6 @@ func (s *section) listed(kind string) []*section {
 		report(list, "%q has no keys such as %s%s.%s.type; %s", name, s.prefix, kind, name, outcome)
 	}
 	return sections
-}
-
-func commaHint(name string) string {
-	if strings.ContainsAny(name, ",;") {
-		return " (names are separated by spaces)"
-	}
-	return ""
 }
 
 // get returns a key with its value expanded, or nil if it is unset or empty.
@@ -279,25 +269,9 @@ func (s *section) finish(what string) {
 		case inert:
 			s.excuse(e, why)
 		case s.toml:
-			s.fail(e, "is not a key of %s%s", what, s.hint(key))
+			s.fail(e, "is not a key of %s%s", what, s.keyHint(key))
 		default:
-			s.dead(e, "has no effect: it is not a key of %s%s", what, s.hint(key))
+			s.dead(e, "has no effect: it is not a key of %s%s", what, s.keyHint(key))
 		}
 	}
-}
-
-// hint offers the real key that is nearest to key, to an end of it, or that ends like it.
-func (s *section) hint(key string) string {
-	for rest, more := key, true; more; _, rest, more = strings.Cut(rest, ".") {
-		if hint := suggest.Hint(rest, s.known); hint != "" && !strings.HasSuffix(hint, " "+key+"?") {
-			return hint
-		}
-	}
-	last := strings.ToLower(key[strings.LastIndexByte(key, '.')+1:])
-	for _, known := range s.known {
-		if known != key && strings.HasSuffix(strings.ToLower(known), "."+last) {
-			return fmt.Sprintf("; did you mean %s?", known)
-		}
-	}
-	return ""
 }

@@ -71,7 +71,7 @@ func (l *loader) scalar(e *entry, value any) string {
 	case string, bool, int64:
 		return fmt.Sprint(value)
 	case float64, time.Time:
-		l.fail(e, "write a fraction or a date in quotes")
+		l.fail(e, `a fraction or a date needs quotes, and a time its unit, as in "1.5s"`)
 	default:
 		l.fail(e, "a list holds only strings")
 	}
@@ -91,8 +91,10 @@ func syntaxProblem(file string, err error) Problem {
 		message += "; that is a no-break space, so type a plain one"
 	case strings.Contains(message, "escape"), strings.Contains(message, "hexadecimal digits"):
 		message += "; put a value with backslashes in single quotes"
+	case strings.ContainsAny(message, "“”‘’"):
+		message += "; that is a curly quote, so type a plain one"
 	case strings.Contains(message, "expected value"):
-		message += "; text needs quotes in TOML"
+		message += "; in TOML, text needs quotes, and true and false are in lower case"
 	}
 	return Problem{File: file, Line: parse.Position.Line, Key: parse.LastKey, Message: message}
 }

@@ -23,10 +23,13 @@ func Nearest(word string, candidates []string) string {
 // Hint returns a clause that offers the nearest candidate, or "".
 func Hint(word string, candidates []string) string {
 	if nearest := Nearest(word, candidates); nearest != "" {
-		return "; did you mean " + nearest + "?"
+		return Offer(nearest)
 	}
 	return ""
 }
+
+// Offer returns a clause that offers word.
+func Offer(word string) string { return "; did you mean " + word + "?" }
 
 func fold(word string) string {
 	return strings.Map(func(r rune) rune {
