@@ -2,6 +2,7 @@
 package cmdline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -129,7 +130,7 @@ func parse(args []string) (*Options, error) {
 			o.Args = append(o.Args, word)
 		case len(word) > 1 && word[0] == '-':
 			name, _, _ := strings.Cut(word, "=")
-			return nil, fmt.Errorf("unknown option %q%s", name, suggest.Hint(name, flagNames()))
+			return nil, fmt.Errorf("unknown option %q%s", name, flagHint(name))
 		default:
 			stray = append(stray, word)
 		}
@@ -151,7 +152,7 @@ func command(word string) (Command, error) {
 	case strings.HasPrefix(name, "-"):
 		return "", errors.New("the command comes first, as in: flumetail agent -n a1 -f flume.conf")
 	}
-	return "", fmt.Errorf("unknown command %q%s", word, suggest.Hint(word, names))
+	return "", fmt.Errorf("unknown command %q%s", word, cmp.Or(suggest.Hint(word, names), "; the commands are "+strings.Join(names, ", ")))
 }
 
 // finish deals with the words that belong to no option, and checks that nothing is missing.
@@ -173,10 +174,14 @@ func (o *Options) finish(stray []string) error {
 	if o.WebConfigFile != "" && o.WebListenAddress == "" {
 		o.Warnings = append(o.Warnings, "--web.config.file has no effect without --web.listen-address")
 	}
-	if len(o.Files) == 0 {
-		return errors.New(strings.Join(append([]string{"no configuration file given; use -f FILE"}, o.Warnings...), "\n"))
+	if len(o.Files) > 0 {
+		return nil
 	}
-	return nil
+	message := "no configuration file given; use -f FILE"
+	if o.ConfDir != "" {
+		message += " (-c and --conf name the folder of flume-env.sh)"
+	}
+	return errors.New(strings.Join(append([]string{message}, o.Warnings...), "\n"))
 }
 
 func hasLongDash(word string) bool {

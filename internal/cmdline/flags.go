@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"flumetail/internal/suggest"
 )
 
 // configured lists the commands that load a configuration.
@@ -63,12 +65,15 @@ func flags() []flag {
 	}
 }
 
-func flagNames() []string {
+func flagHint(name string) string {
+	if strings.HasPrefix(strings.TrimLeft(name, "-"), "config") { // nearer to --conf, which takes a folder
+		return suggest.Offer("--conf-file")
+	}
 	var names []string
 	for _, f := range flags() {
 		names = append(names, "--"+f.long)
 	}
-	return names
+	return suggest.Hint(name, names)
 }
 
 // takeFlag applies word if it is an option, and returns the arguments that are left.
