@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -80,11 +79,12 @@ func Check(ctx context.Context, in config.Input, stateDir string, connect bool) 
 		return r
 	}
 	r.Agent, r.Config, r.StateDir = home.Agent, home.ConfigPath, home.StateDir
+	r.Routes = drawRoutes(cfg)
 	for _, s := range cfg.Sources {
-		r.Routes = append(r.Routes, drawRoute(cfg, s)...)
 		r.checkSource(home, cfg, s)
 	}
 	r.checkChannels(home, cfg)
+	r.checkFolders(home, cfg)
 	if !r.fail("", CheckKeys(cfg)) && connect {
 		r.connect(ctx, cfg)
 	}
@@ -114,8 +114,12 @@ func (r *Report) checkSource(home route.Home, cfg *config.Config, s config.Sourc
 	switch settings := s.Settings.(type) {
 	case *config.Taildir:
 		files, ok := list(settings.PositionFile)
+		matched := map[string]bool{}
+		for _, f := range files {
+			matched[f.Group] = true
+		}
 		for _, g := range settings.Groups {
-			if ok && !slices.ContainsFunc(files, func(f source.File) bool { return f.Group == g.Name }) {
+			if ok && !matched[g.Name] {
 				r.Warnings = append(r.Warnings, about+unmatched(g))
 			}
 		}
@@ -162,13 +166,6 @@ func (r *Report) checkChannels(home route.Home, cfg *config.Config) {
 				"channel %s: capacity is %d events, but spoolMaxBytes (%s) holds about %d of %d bytes each.\n"+
 					"  A full spool makes sources wait, and drops nothing. To hold as many as Flume did, set spoolMaxBytes = %.0f.",
 				c.Name, c.Capacity, Size(c.SpoolMaxBytes), holds, typicalEvent, float64(c.Capacity)*typicalEvent))
-		}
-	}
-	for _, k := range cfg.Sinks {
-		if roll, ok := k.Settings.(*config.FileRoll); ok {
-			if info, err := os.Stat(roll.Directory); err == nil && !info.IsDir() {
-				r.Errors = append(r.Errors, "sink "+k.Name+": "+roll.Directory+" is not a folder")
-			}
 		}
 	}
 }

@@ -75,21 +75,43 @@ func CheckKeys(cfg *config.Config) error {
 	return errors.Join(errs...)
 }
 
-// drawRoute draws the way from a source to its sinks, a line for each step.
-func drawRoute(cfg *config.Config, s config.Source) []string {
+// outlet is a channel with all that drains it.
+type outlet struct {
+	durable bool
+	sinks   []config.Sink
+	groups  []config.Group
+}
+
+// drawRoutes draws the way from each source to its sinks, a line for each step.
+func drawRoutes(cfg *config.Config) (lines []string) {
+	outlets := map[string]*outlet{}
+	for _, c := range cfg.Channels {
+		outlets[c.Name] = &outlet{durable: c.Durable}
+	}
+	for _, k := range cfg.Sinks {
+		outlets[k.Channel].sinks = append(outlets[k.Channel].sinks, k)
+	}
+	for _, g := range cfg.Groups {
+		outlets[g.Channel].groups = append(outlets[g.Channel].groups, g)
+	}
+	for _, s := range cfg.Sources {
+		lines = append(lines, drawRoute(s, outlets)...)
+	}
+	return lines
+}
+
+func drawRoute(s config.Source, outlets map[string]*outlet) []string {
 	lines := []string{fmt.Sprintf("source %s (%s)", s.Name, origin(s.Settings))}
 	for _, i := range s.Interceptors {
 		lines = append(lines, fmt.Sprintf("   interceptor %s (%s)", i.Name, i.Settings.Type()))
 	}
-	for _, c := range cfg.Channels {
-		if slices.Contains(s.Channels, c.Name) {
-			kind := "memory"
-			if c.Durable {
-				kind = "file"
-			}
-			lines = append(lines, fmt.Sprintf("-> channel %s (%s)%s", c.Name, kind, condition(s.Selector, c.Name)))
-			lines = append(lines, drawSinks(cfg, c.Name)...)
+	for _, name := range s.Channels {
+		kind := "memory"
+		if outlets[name].durable {
+			kind = "file"
 		}
+		lines = append(lines, fmt.Sprintf("-> channel %s (%s)%s", name, kind, condition(s.Selector, name)))
+		lines = append(lines, outlets[name].draw()...)
 	}
 	if s.Selector.Type == config.Multiplexing && len(s.Selector.Default) == 0 {
 		lines = append(lines, fmt.Sprintf("-> nowhere, for any other %s", s.Selector.Header))
@@ -97,35 +119,28 @@ func drawRoute(cfg *config.Config, s config.Source) []string {
 	return lines
 }
 
-func drawSinks(cfg *config.Config, channel string) (lines []string) {
+func (o *outlet) draw() (lines []string) {
 	alone := map[string]string{}
-	for _, k := range cfg.Sinks {
-		if k.Channel == channel {
-			alone[k.Name] = fmt.Sprintf("-> sink %s (%s)", k.Name, Target(k.Settings))
+	for _, k := range o.sinks {
+		alone[k.Name] = fmt.Sprintf("-> sink %s (%s)", k.Name, Target(k.Settings))
+	}
+	for _, g := range o.groups {
+		how := "failover, in this order"
+		if g.Processor == config.LoadBalance {
+			how = "load_balance, " + string(g.Policy)
+		}
+		lines = append(lines, fmt.Sprintf("   -> group %s (%s)", g.Name, how))
+		for _, name := range g.Sinks {
+			lines = append(lines, "      "+alone[name])
+			delete(alone, name)
 		}
 	}
-	for _, g := range cfg.Groups {
-		if g.Channel == channel {
-			how := "failover, in this order"
-			if g.Processor == config.LoadBalance {
-				how = "load_balance, " + string(g.Policy)
-			}
-			lines = append(lines, fmt.Sprintf("   -> group %s (%s)", g.Name, how))
-			for _, name := range g.Sinks {
-				lines = append(lines, "      "+alone[name])
-				delete(alone, name)
-			}
-		}
-	}
-	competing := len(alone) > 1 || len(alone) > 0 && len(lines) > 0
+	competing := len(alone)+len(o.groups) > 1
 	for _, name := range slices.Sorted(maps.Keys(alone)) {
 		lines = append(lines, "   "+alone[name])
 	}
 	if competing {
 		lines = append(lines, "      each event goes to one of these, and order is not kept")
-	}
-	if len(lines) == 0 {
-		lines = append(lines, "   -> no sink")
 	}
 	return lines
 }

@@ -17,14 +17,13 @@ import (
 // readFiles returns the files that a source would read now, with a note on where
 // their positions come from.
 func readFiles(home route.Home, cfg *config.Config, s config.Source) (files []source.File, note string, err error) {
-	env := statedir.SourceEnv(home, cfg, s.Name)
 	switch settings := s.Settings.(type) {
 	case *config.Taildir:
-		if files, note, err = source.InspectTaildir(settings, env); err != nil {
+		if files, note, err = source.InspectTaildir(settings, statedir.SourceEnv(home, cfg, s.Name)); err != nil {
 			err = fmt.Errorf("positionFile: %w", err)
 		}
 	case *config.Spooldir:
-		if files, err = spooldir.Inspect(settings, env); err != nil {
+		if files, err = spooldir.Inspect(settings, statedir.SourceEnv(home, cfg, s.Name)); err != nil {
 			err = fmt.Errorf("spoolDir: %w", err)
 		}
 	}

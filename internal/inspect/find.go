@@ -15,7 +15,9 @@ import (
 func FindStatus(in config.Input, stateDir string) (*Status, error) {
 	// A running agent can answer although its configuration is now broken.
 	cfg, _, loadErr := config.Load(in)
-	if in.Agent = config.AgentName(in); in.Agent == "" {
+	if loadErr == nil {
+		in.Agent = cfg.Agent
+	} else if in.Agent = config.AgentName(in); in.Agent == "" {
 		loadErr = fmt.Errorf("%w\nif the agent is running with an earlier version of the file, name it with -n", loadErr)
 	}
 	in.Agent = cmp.Or(in.Agent, config.DefaultAgent)

@@ -86,6 +86,10 @@ func (s *Status) WriteText(w io.Writer) error {
 		p.line("Agent:\t%s, running (flumetail %s, pid %s, started %s)", s.Agent, s.Process.Version, number(s.Process.PID), ago(s.Process.Started))
 	}
 	p.line("Configuration:\t%s\nState folder:\t%s", s.Config, s.StateDir)
+	if len(s.Sources) == 0 {
+		p.line("\nIt is still opening its sources; ask again shortly.")
+		return p.writeTo(w)
+	}
 	p.line("\nSOURCE\tTYPE\tSTATE\tEVENTS READ\tSAFE\tBACKLOG")
 	for _, src := range s.Sources {
 		p.line("%s\t%s\t%s\t%s\t%s\t%s", src.Name, src.Type, src.State, s.live(src.EventsRead), s.live(src.EventsSafe), Size(src.BacklogBytes))

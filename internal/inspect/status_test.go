@@ -80,3 +80,11 @@ func TestStatusShowsASourcesFailures(t *testing.T) {
 		t.Errorf("got %q, %v", text.String(), err)
 	}
 }
+
+func TestStatusOfAnAgentThatIsStillStarting(t *testing.T) {
+	var text strings.Builder
+	err := (&Status{Process: &Process{}}).WriteText(&text)
+	if err != nil || !strings.Contains(text.String(), "still opening its sources") || strings.Contains(text.String(), "BACKLOG") {
+		t.Errorf("got %q, %v", text.String(), err)
+	}
+}
