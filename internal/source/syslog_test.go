@@ -1,8 +1,14 @@
 package source
 
 import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
 	"net"
+	"net/http/httptest"
 	"net/netip"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -36,6 +42,31 @@ func TestSyslogTCP(t *testing.T) {
 	if out.repeatable > 0 {
 		t.Error("an outage would not spool the events")
 	}
+}
+
+func TestSyslogOverTLS(t *testing.T) {
+	lender := httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1
+	lender.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
+	testkit.Must(t, err)
+	cfg, out := &config.Syslog{Listener: loopback(t)}, new(fakeOutput)
+	cfg.TLS.Enabled, cfg.TLS.Keystore = true, filepath.Join(testkit.TempDir(t), "keystore.pem")
+	testkit.Must(t, os.WriteFile(cfg.TLS.Keystore, append(
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	env := testEnv(out)
+	stop := start(t, OpenSyslog, cfg, env)
+
+	dial(t, cfg.Listener, syslogHead+"plain\n")
+	testkit.WaitFor(t, "the refusal", func() bool { return env.Metrics.Failures.Counts()["connection"] == 1 })
+	roots := x509.NewCertPool()
+	roots.AddCert(lender.Certificate())
+	c := tls.Client(dial(t, cfg.Listener, ""), &tls.Config{RootCAs: roots, ServerName: cfg.Bind})
+	say(t, c, syslogHead+"one\n")
+	out.await(t, 1)
+	say(t, c, syslogHead+"before the stop")
+	stop()
+	out.expect(t, "one", "before the stop")
 }
 
 func TestSyslogUDPKeepsWhatArrivedBeforeTheStop(t *testing.T) {
