@@ -16,6 +16,7 @@ import (
 
 	"flumetail/avrorpc"
 	"flumetail/internal/config"
+	"flumetail/internal/event"
 	"flumetail/tailer/lines"
 )
 
@@ -118,7 +119,7 @@ func (c *client) sendFile(ctx context.Context, path string) error {
 func (c *client) sendLines(ctx context.Context, name string, source io.ReadCloser) error {
 	defer source.Close()
 	reader := newLineReader(source)
-	continued := []avrorpc.Header{{Key: "continued", Value: []byte("true")}}
+	continued := []avrorpc.Header{event.Continued}
 	before := c.sender.acknowledged
 	for {
 		read, err := reader.Next(c.sender.batchSize)

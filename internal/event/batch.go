@@ -10,6 +10,9 @@ import (
 // Header is one key and value of an event.
 type Header = avrorpc.Header
 
+// Continued is the header of a piece of a long line that goes on in the next event.
+var Continued = Header{Key: "continued", Value: []byte("true")}
+
 // Batch is consecutive events of one stream. A source fills one Batch again and
 // again, so nothing is allocated per event. Interceptors change it in place, but
 // never write into a body or a header value: they replace the slice.
@@ -93,6 +96,9 @@ func (b *Batch) Set(i int, key string, value []byte) {
 	}
 	b.own[i] = set(b.own[i], key, value)
 }
+
+// MarkContinued gives event i the Continued header.
+func (b *Batch) MarkContinued(i int) { b.Set(i, Continued.Key, Continued.Value) }
 
 // SetAll sets a header on every event.
 func (b *Batch) SetAll(key string, value []byte) {

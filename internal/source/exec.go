@@ -20,8 +20,6 @@ import (
 // maxLoggedLine cuts what a command writes to standard error.
 const maxLoggedLine = 4096
 
-var continued = []byte("true")
-
 type execSource struct {
 	cfg  *config.Exec
 	env  Env
@@ -116,7 +114,7 @@ func (s *execSource) send(ctx context.Context, output io.Reader) {
 			s.feed.Add(line)
 		}
 		for _, i := range batch.Continued {
-			s.feed.Set(i, "continued", continued)
+			s.feed.MarkContinued(i)
 		}
 		s.feed.flush(ctx)
 	})
