@@ -2,6 +2,7 @@ package spooldir
 
 import (
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -93,4 +94,31 @@ func TestDestroyedBytesAreCounted(t *testing.T) {
 			r.Fatalf("%d bytes lost", lost)
 		}
 	})
+}
+
+func TestAStopHandsOnTheRestOfADeletedFile(t *testing.T) {
+	const lines = 3 * windowBytes / 1000
+	defer func(usual int) { lastResort = usual }(lastResort)
+	for limit, wantLoss := range map[int]bool{lastResort: false, 2 * windowBytes: true} {
+		lastResort = limit
+		scenario(t, func(r *rig) {
+			r.drop("a", strings.Repeat(strings.Repeat("x", 999)+"\n", lines)+"end")
+			r.start(0)
+			r.must(os.Remove(r.path("a")))
+			r.stop()
+			kept := 0
+			for _, b := range r.waiting {
+				if b.unrepeatable {
+					kept += len(b.events)
+				}
+			}
+			lost := int(r.env.Metrics.LostBytes.Load())
+			if wantLoss {
+				r.expectLog("lines are lost")
+			}
+			if wantLoss && kept*1000+lost != lines*1000+len("end") || !wantLoss && (kept != lines+1 || lost > 0) {
+				r.Fatalf("%d events can be spooled, and %d bytes are counted as lost", kept, lost)
+			}
+		})
+	}
 }

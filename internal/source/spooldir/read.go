@@ -18,6 +18,9 @@ const (
 	idleTime = 2 * time.Minute
 )
 
+// lastResort is the weight of unsafe events up to which a stop reads deleted files.
+var lastResort = 64 << 20
+
 // fill sends one batch, and reports whether another could follow at once.
 func (s *spooler) fill(ctx context.Context) (more bool) {
 	defer s.out.send()
@@ -41,6 +44,24 @@ func (s *spooler) fill(ctx context.Context) (more bool) {
 		}
 	}
 	return false
+}
+
+// rescue hands on, beyond the window, what closing a handle would destroy.
+func (s *spooler) rescue() {
+	for _, f := range s.files {
+		if f.handle == nil || s.look(f) != nil || !f.info.Deleted {
+			continue
+		}
+		if f.pending > 0 {
+			s.out.markUnrepeatable()
+		}
+		for more := true; more && f.read.Offset < f.info.Size && s.out.weight < lastResort; {
+			from := f.read
+			more = s.cut(f, true) == nil && f.read != from
+			s.out.send()
+		}
+		s.countLoss(f, "a file was deleted before all of it was read")
+	}
 }
 
 func (s *spooler) enqueue(f *file) {

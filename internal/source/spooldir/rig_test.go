@@ -32,13 +32,14 @@ type channel struct {
 }
 
 type heldBatch struct {
-	events []testkit.Event
-	acked  int
-	safe   func(int)
+	events       []testkit.Event
+	acked        int
+	safe         func(int)
+	unrepeatable bool
 }
 
 func (c *channel) Send(b *event.Batch, safe func(int)) {
-	held := &heldBatch{safe: safe}
+	held := &heldBatch{safe: safe, unrepeatable: b.Unrepeatable}
 	for i, body := range b.Bodies {
 		headers := map[string]string{}
 		for _, h := range slices.Concat(b.Shared, b.Own(i)) {
@@ -73,8 +74,15 @@ func (c *channel) Write(p []byte) (int, error) {
 }
 
 func (*channel) Wait(context.Context) error { return nil }
-func (*channel) MarkUnrepeatable(uint64)    {}
 func (*channel) Withdraw(uint64)            {}
+
+func (c *channel) MarkUnrepeatable(uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, b := range c.waiting {
+		b.unrepeatable = true
+	}
+}
 
 const all = 1 << 30
 

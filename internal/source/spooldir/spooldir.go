@@ -134,6 +134,7 @@ func (s *spooler) Run(ctx context.Context) error {
 			ticked = true
 		}
 	}
+	s.rescue()
 	return nil
 }
 

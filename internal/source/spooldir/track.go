@@ -188,7 +188,7 @@ func (s *spooler) countLoss(f *file, message string) {
 	// A restored position may be a second old, and the file completed since.
 	if lost := f.info.Size - f.read.Offset; lost > 0 && !f.restored {
 		s.env.Metrics.LostBytes.Add(lost)
-		s.env.Log.Error(message, "file", f.name, "from", f.read.Offset, "to", f.info.Size)
+		s.env.Log.Error("lines are lost: "+message, "file", f.name, "from", f.read.Offset, "to", f.info.Size)
 	}
 }
 
