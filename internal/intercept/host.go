@@ -21,7 +21,7 @@ func host(ctx context.Context, cfg *config.Host, log *slog.Logger) interceptor {
 	defer cancel()
 	value, err := localHost(ctx, cfg.UseIP)
 	if err != nil {
-		log.Warn("this host's name has no address, so events get no host header; add the name to the hosts file", "err", err)
+		log.Warn("this host's name has no address, so events get no host header; add the name to the hosts file", "error", err)
 		return func(*event.Batch, *scratch) {}
 	}
 	return constant(cfg.HostHeader, value, cfg.PreserveExisting)

@@ -32,7 +32,7 @@ func (r reporter) failure(reason, message string) func(error) {
 	return func(err error) {
 		r.counters.Failures.Add(reason)
 		if events, log := t.Fail(); log {
-			r.log.Warn(message, "err", err, "events", events)
+			r.log.Warn(message, "error", err, "events", events)
 		}
 	}
 }

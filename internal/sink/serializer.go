@@ -1,16 +1,10 @@
 package sink
 
 import (
-	"bytes"
 	"crypto/rand"
-	"encoding/binary"
-	"hash/crc32"
-
-	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/snappy"
-	"github.com/klauspost/compress/zstd"
 
 	"flumetail/avrorpc"
+	"flumetail/internal/avrofile"
 	"flumetail/internal/config"
 )
 
@@ -24,7 +18,7 @@ func newSerializer(cfg *config.FileRoll) (serializer, error) {
 	if cfg.Serializer != config.AvroEventSerializer {
 		return &text{headers: cfg.Serializer == config.HeaderAndTextSerializer, newline: cfg.AppendNewline}, nil
 	}
-	compress, err := newCodec(cfg.CompressionCodec)
+	compress, err := avrofile.NewCompressor(cfg.CompressionCodec)
 	return &container{codec: cfg.CompressionCodec, compress: compress, blockSize: cfg.SyncIntervalBytes}, err
 }
 
@@ -59,21 +53,16 @@ const eventSchema = `{"type":"record","name":"Event","fields":[{"name":"headers"
 // on the wire, so spans go into its blocks as they are.
 type container struct {
 	codec     string
-	compress  codec
+	compress  avrofile.Compressor
 	blockSize int
-	sync      [16]byte
+	sync      [avrofile.SyncSize]byte
 	block     []byte
 	count     int // of the events in block
 }
 
 func (c *container) appendHead(dst []byte) []byte {
 	rand.Read(c.sync[:])
-	meta := []string{"avro.schema", eventSchema, "avro.codec", c.codec}
-	dst = binary.AppendVarint(append(dst, "Obj\x01"...), int64(len(meta)/2))
-	for _, s := range meta {
-		dst = append(binary.AppendVarint(dst, int64(len(s))), s...)
-	}
-	return append(append(dst, 0), c.sync[:]...)
+	return avrofile.AppendHeader(dst, c.sync, "avro.schema", eventSchema, "avro.codec", c.codec)
 }
 
 // appendEvents ends a block once it has reached blockSize, and with the events.
@@ -101,40 +90,7 @@ func (c *container) appendBlock(dst []byte) []byte {
 	if c.count == 0 {
 		return dst
 	}
-	data := c.compress(c.block)
-	dst = binary.AppendVarint(binary.AppendVarint(dst, int64(c.count)), int64(len(data)))
-	dst = append(append(dst, data...), c.sync[:]...)
+	dst = avrofile.AppendBlock(dst, c.sync, c.count, c.compress(c.block))
 	c.block, c.count = c.block[:0], 0
 	return dst
-}
-
-// codec compresses a block. Its result is valid until the next.
-type codec func(block []byte) []byte
-
-func newCodec(name string) (codec, error) {
-	var out []byte
-	switch name {
-	case "deflate":
-		var buffer bytes.Buffer
-		w, err := flate.NewWriter(&buffer, flate.DefaultCompression)
-		return func(block []byte) []byte {
-			buffer.Reset()
-			w.Reset(&buffer)
-			_, _ = w.Write(block) // a bytes.Buffer cannot fail
-			_ = w.Close()
-			return buffer.Bytes()
-		}, err
-	case "snappy":
-		return func(block []byte) []byte {
-			out = binary.BigEndian.AppendUint32(snappy.Encode(out[:cap(out)], block), crc32.ChecksumIEEE(block))
-			return out
-		}, nil
-	case "zstandard":
-		w, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
-		return func(block []byte) []byte {
-			out = w.EncodeAll(block, out[:0])
-			return out
-		}, err
-	}
-	return func(block []byte) []byte { return block }, nil
 }

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"io"
 
+	"flumetail/internal/avrofile"
 	"flumetail/internal/config"
 	"flumetail/internal/event"
-	"flumetail/internal/source/spooldir/avrofile"
 )
 
 // deserializer cuts files into events.

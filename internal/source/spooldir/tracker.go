@@ -8,13 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"flumetail/checkpoint"
 	"flumetail/inode"
+	"flumetail/internal/avrofile"
 	"flumetail/internal/config"
-	"flumetail/internal/source/spooldir/avrofile"
 )
 
 const (
@@ -124,14 +123,9 @@ func (t tracker) write(r record) error {
 
 // formatTracker returns a container with one record. meta alternates keys and values.
 func formatTracker(offset int64, meta ...string) []byte {
-	long := func(n int64) []byte { return binary.AppendVarint(nil, n) }
-	sized := func(data []byte) []byte { return append(long(int64(len(data))), data...) }
-	meta = append(meta, "avro.schema", trackerSchema)
-	header := append([]byte("Obj\x01"), long(int64(len(meta)/2))...)
-	for _, text := range meta {
-		header = append(header, sized([]byte(text))...)
-	}
-	return slices.Concat(header, long(0), []byte(trackerSync), long(1), sized(long(offset)), []byte(trackerSync))
+	sync := [avrofile.SyncSize]byte([]byte(trackerSync))
+	header := avrofile.AppendHeader(nil, sync, append(meta, "avro.schema", trackerSchema)...)
+	return avrofile.AppendBlock(header, sync, 1, binary.AppendVarint(nil, offset))
 }
 
 func openAndStat(path string) (*os.File, inode.Info, error) {

@@ -1,5 +1,5 @@
-// Package avrofile cuts Avro container files into encoded records without decoding
-// them. It checks every length, so a damaged file costs no more than a sound one.
+// Package avrofile reads and writes Avro container files, whose records it never
+// decodes. It checks every length, so a damaged file costs no more than a sound one.
 package avrofile
 
 import (
