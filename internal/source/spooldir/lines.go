@@ -101,20 +101,18 @@ func (t *textLines) add(found *lines.Lines, data []byte, at position, charset en
 		text = text[min(at.Skip, int64(len(text))):]
 		for n := t.piece(text); n < len(text); n = t.piece(text) {
 			at.Skip += int64(n)
-			markContinued(out, out.add(t.body(text[:n], charset, out), at))
+			out.batch.MarkContinued(out.add(t.body(text[:n], charset, out), at))
 			if text = text[n:]; out.full() {
 				return at, nil
 			}
 		}
 		at = position{Offset: start + int64(found.Ends[i])}
 		if index := out.add(t.body(text, charset, out), at); slices.Contains(found.Continued, i) {
-			markContinued(out, index)
+			out.batch.MarkContinued(index)
 		}
 	}
 	return at, nil
 }
-
-func markContinued(out *outbox, event int) { out.batch.Set(event, "continued", []byte("true")) }
 
 // piece returns how many bytes of text fit in maxLineLength, which Flume counts in
 // UTF-16 units. That is whole characters, and at least one.
