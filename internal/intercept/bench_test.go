@@ -50,6 +50,7 @@ var workloads = []struct {
 	{"filter/each_place", settings{&config.RegexFilter{Regex: `^((?!healthz).)*$`}}},
 	{"filter/lookaheads", settings{&config.RegexFilter{Regex: `(?=.*fatal)(?=.*alice)`}}},
 	{"extract/no_match", settings{groups(`(.*) (.*) (.*) (\d+)[mn]s$`)}},
+	{"mask/quoted", settings{&config.SearchReplace{SearchPattern: `"(?:[^"\\]|\\.)*"`, ReplaceString: "*"}}},
 	{"mask/lookbehind", settings{&config.SearchReplace{SearchPattern: `(?<=session=)\w+`, ReplaceString: "*"}}},
 	{"extract/line", settings{groups(accessLine)}},
 	{"extract/status", settings{groups(`\s(\d{3})\s`)}},

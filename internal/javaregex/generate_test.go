@@ -52,6 +52,8 @@ func (g generator) item(depth int) string {
 		return g.pick(`^ $ \b \B \A \z \Z (?i) (?m) (?s) (?d) (?iu) (?U) (?x) (?-i) (?m)^ (?m)$`)
 	case n == 9 && depth > 0:
 		return g.pick("( (?:") + "(?!" + g.pattern(0) + ")" + g.pick(`. \w [^b]`) + ")*"
+	case n == 10 && depth > 0:
+		return "(?:" + g.pick(`a [^a] \w \d|é`) + "|" + g.pattern(depth-1) + ")*"
 	case n == 7 || n == 8:
 		atom = g.class()
 	default:

@@ -35,7 +35,36 @@ func (c *compiler) repeat(n *node, next continuation) continuation {
 	case n.min == 0 && n.max == 1:
 		return either(c.compile(sub, next), next)
 	}
+	if plain := unrolled(n); plain != nil {
+		return c.compile(plain, next)
+	}
 	return c.loop(n, next)
+}
+
+// unrolled turns (?:[^"\\]|\\.)* into [^"\\]*(?:\\.[^"\\]*)*, which tries the same
+// places in the same order with far fewer rounds. For other loops it returns nil.
+func unrolled(n *node) *node {
+	if n.lazy || n.min > 0 || n.max != unbounded || n.subs[0].op != opAlternate {
+		return nil
+	}
+	var chars set
+	var others []*node
+	for _, branch := range n.subs[0].subs {
+		if branch.op == opChar {
+			chars = union(chars, branch.set)
+		} else {
+			others = append(others, branch)
+		}
+	}
+	run := repeat(char(chars), 0, unbounded, false)
+	if len(others) == 0 {
+		return run
+	}
+	rest := alternate(others...)
+	if opening := newOpening(rest); len(chars) == 0 || opening.admitsAny(firstBytes(chars)) {
+		return nil
+	}
+	return concat(run, repeat(concat(rest, run), 0, unbounded, false))
 }
 
 // loop repeats a group.

@@ -133,6 +133,16 @@ func (o *opening) addChar(n *node, at offsets) (ends offsets) {
 	return ends
 }
 
+// admitsAny reports whether a match may be empty, or start with one of the bytes.
+func (o *opening) admitsAny(first *byteSet) bool {
+	for b, in := range first {
+		if in && o.allowed[b]&1 != 0 {
+			return true
+		}
+	}
+	return o.width == 0
+}
+
 // find returns the first place from which a match is possible, or -1.
 func (o *opening) find(input []byte, from int) int {
 	if o.width == 0 {
