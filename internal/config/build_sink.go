@@ -42,6 +42,7 @@ func (s *section) sink() *outlet {
 	case *FileRoll:
 		s.bind(settings)
 		settings.RollInterval = max(settings.RollInterval, 0)
+		s.overruled(settings.BatchSize <= leastRollBatch, needless("up to 10000 waiting events share one fsync anyway"), "sink.batchSize")
 	default:
 		s.bind(settings)
 	}

@@ -52,3 +52,12 @@ func TestKeysWithNoEffect(t *testing.T) {
 		}
 	}
 }
+
+func TestFileRollBatchSizeOnlyRaisesTheLimit(t *testing.T) {
+	for size, want := range map[string]int{"100": 10_000, "20000": 20_000} {
+		cfg, warnings := mustLoad(t, input(t, seq, "a1.sinks = k2", "a1.sinks.k2.type = file_roll", "a1.sinks.k2.channel = c1",
+			"a1.sinks.k2.sink.directory = out", "a1.sinks.k2.sink.batchSize = "+size))
+		equal(t, cfg.Sinks[0].Settings.MaxBatch(), want)
+		equal(t, strings.Contains(warnings, "sink.batchSize: has no effect"), size == "100")
+	}
+}

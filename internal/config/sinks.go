@@ -65,6 +65,12 @@ type FileRoll struct {
 	SyncIntervalBytes int        `key:"sink.serializer.syncIntervalBytes" default:"2048000" unit:"bytes" min:"32" max:"1073741824" when:"sink.serializer=avro_event"`
 }
 
+// leastRollBatch lets many events share one fsync, which costs the same however few it covers.
+const leastRollBatch = 10_000
+
+// MaxBatch implements SinkSettings.
+func (f *FileRoll) MaxBatch() int { return max(f.BatchSize, leastRollBatch) }
+
 // PathManager says how files are named.
 type PathManager string
 
