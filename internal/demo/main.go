@@ -178,12 +178,14 @@ func (d *demo) await() {
 	for tick := time.Tick(20 * time.Millisecond); d.err == nil && (d.arrived < d.written || !d.recorded()); {
 		select {
 		case text := <-d.output:
-			if _, event, found := strings.Cut(text, "Event: "); !found {
+			switch next := line(d.arrived + 1); {
+			case !strings.Contains(text, "Event: "):
 				other = append(other, text)
-			} else if d.say("   arrived  " + strings.TrimSuffix(event, `"`)); strings.Contains(event, line(d.arrived+1)) {
+			case strings.Contains(text, next+" }"):
+				d.say("   arrived  " + next)
 				d.arrived++
-			} else {
-				d.note(fmt.Errorf("expected %q", line(d.arrived+1)))
+			default:
+				d.note(fmt.Errorf("expected %q, but the collector logged: %s", next, text))
 			}
 		case <-tick:
 		case <-d.ctx.Done():
