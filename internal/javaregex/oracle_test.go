@@ -52,6 +52,9 @@ func oracle(root *node, s *syntax, giveUp func()) *program {
 	re := regexp2.MustCompile(`\G(?:` + translate(root, dotNetNode) + ")")
 	re.MatchTimeout = time.Second
 	return &program{groups: s.groups + 1, run: func(m *matcher, at int) bool {
+		if m.ctx.Err() != nil {
+			return false
+		}
 		var runes []rune
 		var offsets []int
 		for offset, c := range string(m.input) {

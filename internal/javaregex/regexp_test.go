@@ -89,7 +89,7 @@ func enginesAgree(t *testing.T, pattern string, inputs ...string) {
 	if err != nil {
 		return
 	}
-	ctx, giveUp := context.WithTimeout(t.Context(), 5*time.Second) // some patterns take for ever
+	ctx, giveUp := context.WithTimeout(t.Context(), 3*time.Second) // some patterns take for ever
 	defer giveUp()
 	defer func(usual int) { maxDepth = usual }(maxDepth)
 	independent := withPrograms(pattern, func(root *node, s *syntax, _ goal) *program { return oracle(root, s, giveUp) })
@@ -99,7 +99,7 @@ func enginesAgree(t *testing.T, pattern string, inputs ...string) {
 		depth int
 	}{{"usual", re, maxDepth}, {"on the heap", re, 0}, {"partly on the heap", re, 2}, {"spent", withPrograms(pattern, spent), maxDepth}}
 	for _, input := range inputs {
-		want, _ := observe(independent, input, everyGroup(re))
+		want, _ := observe(independent.Until(ctx), input, everyGroup(re))
 		for _, engine := range engines {
 			maxDepth = engine.depth
 			got, err := observe(engine.re.Until(ctx), input, everyGroup(re))
