@@ -32,12 +32,15 @@ func (s *slowSpool) Send(b *Batch, safe func(int)) {
 func (*slowSpool) MarkUnrepeatable(uint64) {}
 
 // stopAfterDeleting stops a tailer whose file has just been deleted with a backlog.
-func stopAfterDeleting(r *rig, name string, delay time.Duration) (lines int, took time.Duration) {
+func stopAfterDeleting(r *rig, name, content string, delay time.Duration) (lines int, took time.Duration) {
+	r.notOnWindows("Wine shows no sign of a deletion until the last handle is closed")
 	spool := &slowSpool{opened: make(chan struct{}), delay: delay}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	tailer, done := r.open(), make(chan error)
 	go func() { done <- tailer.Run(ctx, spool) }()
+	synctest.Wait()
+	r.write(name, content)
 	r.settle()
 	equal(r, "doomed before the deletion", tailer.Doomed(), false)
 	r.remove(name)
@@ -57,29 +60,22 @@ func TestWindDown(t *testing.T) {
 	// A line weighs 32 bytes and its file's name besides its text, so these are far beyond lastResort.
 	const many = 1 << 20
 	name := strings.Repeat("n", 200) + ".log"
-	large := func(r *rig) {
-		r.notOnWindows("Wine shows no sign of a deletion until the last handle is closed")
-		r.write(name, strings.Repeat("x\n", many))
-	}
+	large := strings.Repeat("x\n", many)
 	scenarios{
 		"goes on while the handler keeps up": func(r *rig) {
-			large(r)
-			lines, took := stopAfterDeleting(r, name, 130*time.Millisecond)
+			lines, took := stopAfterDeleting(r, name, large, 130*time.Millisecond)
 			equal(r, "lines", lines, many)
 			equal(r, "beyond the orderly time", took > orderlyTime, true)
 		},
 		"ends in time if it does not": func(r *rig) {
-			large(r)
-			lines, took := stopAfterDeleting(r, name, time.Minute)
+			lines, took := stopAfterDeleting(r, name, large, time.Minute)
 			equal(r, "time", took, windDownTime)
 			equal(r, "the last resort is used, and bounded", lines > many/8 && lines < many/2, true)
 		},
 		"finishes a deleted gzip file": func(r *rig) {
-			r.notOnWindows("Wine shows no sign of a deletion until the last handle is closed")
 			r.Window = 32 << 10
 			r.follow("*.gz")
-			r.write("a.gz", gzipped(testkit.Text(testkit.Lines("a", 20000))))
-			lines, _ := stopAfterDeleting(r, "a.gz", time.Millisecond)
+			lines, _ := stopAfterDeleting(r, "a.gz", gzipped(testkit.Text(testkit.Lines("a", 20000))), time.Millisecond)
 			equal(r, "lines", lines, 20000)
 		},
 	}.run(t)
