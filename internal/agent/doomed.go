@@ -3,10 +3,29 @@ package agent
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"flumetail/internal/config"
+	"flumetail/internal/source"
 	"flumetail/internal/statedir"
 )
+
+// doomed reports whether closing the source now could lose the rest of a deleted file.
+// One that does not answer, as in a runaway regex, is only helped by being closed.
+func (r *runner) doomed() bool {
+	tail, ok := r.source.(interface{ Doomed() bool })
+	if !ok {
+		return false
+	}
+	answer := make(chan bool, 1)
+	go func() { answer <- tail.Doomed() }()
+	select {
+	case doomed := <-answer:
+		return doomed
+	case <-time.After(source.StopGrace):
+		return false
+	}
+}
 
 // adoptDoomed takes over the sources that hold the only handle to a deleted file. If
 // one of them has to change, the reload must wait for it.

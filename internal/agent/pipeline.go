@@ -8,6 +8,7 @@ import (
 	"flumetail/internal/config"
 	"flumetail/internal/route"
 	"flumetail/internal/sink"
+	"flumetail/internal/source"
 	"flumetail/internal/statedir"
 )
 
@@ -115,6 +116,7 @@ func (p *pipeline) start() {
 // stop ends everything but the sources that are also in keep. Those are left waiting
 // at their shut gates, with all that they have sent acknowledged or spooled.
 func (p *pipeline) stop(keep map[string]*runner) error {
+	defer time.AfterFunc(source.StopGrace, p.router.Interrupt).Stop()
 	ending := map[string]*runner{}
 	for name, r := range p.sources {
 		if keep[name] != r {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -193,6 +194,29 @@ func TestAFailedRollbackEndsTheAgentAndReleasesEverything(t *testing.T) {
 	}
 	r.Configure(netcat("r1", port))
 	r.start() // its ports and its state folder are free
+}
+
+func TestAReloadReplacesARunawayRegex(t *testing.T) {
+	const runaway = "(a|aa){1,99}(?=b)"
+	for name, conf := range map[string]string{
+		"interceptor": testkit.Under("a1.sources.r1", "interceptors = i1", "interceptors.i1.type = regex_filter", "interceptors.i1.regex = "+runaway),
+		"multiline":   testkit.Under("a1.sources.r1", "multiline = true", "multilinePattern = "+runaway),
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, testkit.Taildir, conf)
+			lines := r.Append("a.log", []string{strings.Repeat("a", 100), strings.Repeat("a", 101)})
+			r.Collector.Up()
+			r.start()
+			testkit.WaitFor(t, "the search", func() bool {
+				stacks := make([]byte, 1<<20)
+				return strings.Contains(string(stacks[:runtime.Stack(stacks, true)]), "javaregex.(*Regexp).Find")
+			})
+			r.reload(testkit.Taildir)
+			testkit.WaitFor(t, "both lines to be safe", func() bool {
+				return r.status().Sources[0].Files[0].Position == int64(len(testkit.Text(lines)))
+			})
+		})
+	}
 }
 
 func TestAnUnchangedConfigurationDisturbsNothing(t *testing.T) {

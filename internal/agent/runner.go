@@ -96,13 +96,6 @@ func (r *runner) serves(settings config.SourceSettings) bool {
 	return err == nil && reflect.DeepEqual(r.settings, settings) && r.keys.equal(keyStamp(inspect.ServerTLS(settings).TLS))
 }
 
-// doomed reports whether closing the source now could lose the rest of a deleted file.
-// It may wait while the gate is shut.
-func (r *runner) doomed() bool {
-	tail, ok := r.source.(interface{ Doomed() bool })
-	return ok && tail.Doomed()
-}
-
 // readsFiles is true of the sources that resume from a position, and so need not outlive a router.
 func readsFiles(settings config.SourceSettings) bool {
 	switch settings.(type) {

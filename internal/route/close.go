@@ -21,6 +21,13 @@ func (r *Router) Drain(ctx context.Context) error {
 	}))
 }
 
+// Interrupt ends the regexes that are holding up a source. Ordinary events still pass.
+func (r *Router) Interrupt() {
+	for _, o := range r.outputs {
+		o.interceptors.Interrupt()
+	}
+}
+
 // Hurry makes the spools take all that is precious from now on, even beyond their
 // caps and while sinks accept. It is for sources that are running out of time to stop.
 func (r *Router) Hurry() {

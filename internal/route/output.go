@@ -78,7 +78,9 @@ func (o *output) Send(b *event.Batch, safe func(events int)) {
 	o.counters.EventsRead.Add(int64(b.Len()))
 	o.counters.BytesRead.Add(int64(bodyBytes))
 
-	o.interceptors.Apply(b)
+	if !o.interceptors.Apply(b) {
+		return // interrupted by a stop: it is never safe, so it is read again
+	}
 	selected, _ := selections.Get().(*selection)
 	defer selections.Put(selected)
 	defer func() { clear(selected.shares) }()

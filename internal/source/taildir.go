@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"flumetail/checkpoint"
 	"flumetail/internal/config"
@@ -23,6 +24,8 @@ type taildir struct {
 	batch   event.Batch
 	unsaved Unsaved
 	ran     bool
+
+	interrupt context.CancelFunc // ends a runaway multilinePattern
 }
 
 // Unsaved holds, by position file, the positions that a source could not save as it
@@ -32,7 +35,10 @@ type Unsaved map[string]*checkpoint.State
 
 // OpenTaildir opens a TAILDIR source.
 func OpenTaildir(cfg *config.Taildir, env Env, unsaved Unsaved) (FileSource, error) {
-	options, err := tailerOptions(cfg, env)
+	s := &taildir{cfg: cfg, env: env, unsaved: unsaved}
+	var searching context.Context
+	searching, s.interrupt = context.WithCancel(context.Background())
+	options, err := tailerOptions(searching, cfg, env)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +50,6 @@ func OpenTaildir(cfg *config.Taildir, env Env, unsaved Unsaved) (FileSource, err
 		}
 	}
 	options.Unsaved = unsaved[cfg.PositionFile]
-	s := &taildir{cfg: cfg, env: env, unsaved: unsaved}
 	if s.tailer, err = tailer.Open(options); err != nil {
 		return nil, err
 	}
@@ -61,7 +66,7 @@ func OpenTaildir(cfg *config.Taildir, env Env, unsaved Unsaved) (FileSource, err
 
 // InspectTaildir returns the files that the source would read now, and a note on where their positions come from.
 func InspectTaildir(cfg *config.Taildir, env Env) ([]File, string, error) {
-	options, err := tailerOptions(cfg, env)
+	options, err := tailerOptions(context.Background(), cfg, env)
 	if err != nil {
 		return nil, "", err
 	}
@@ -88,6 +93,7 @@ func describeOrigin(origin checkpoint.Origin, cfg *config.Taildir) string {
 
 func (s *taildir) Run(ctx context.Context) error {
 	s.ran = true
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(StopGrace, s.interrupt) })()
 	return s.tailer.Run(ctx, s)
 }
 
@@ -124,7 +130,7 @@ func (s *taildir) Send(lines *tailer.Batch, safe func(int)) {
 		}
 	}
 	for _, i := range lines.Continued {
-		b.Set(i, "continued", []byte("true"))
+		b.MarkContinued(i)
 	}
 	s.env.Out.Send(b, safe)
 	clear(b.Bodies) // lets go of a long line's buffer

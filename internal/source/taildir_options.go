@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"os"
 	"path"
@@ -15,8 +16,8 @@ import (
 	"flumetail/tailer"
 )
 
-// tailerOptions translates TAILDIR's keys.
-func tailerOptions(cfg *config.Taildir, env Env) (tailer.Options, error) {
+// tailerOptions translates TAILDIR's keys. The end of ctx interrupts a runaway multilinePattern.
+func tailerOptions(ctx context.Context, cfg *config.Taildir, env Env) (tailer.Options, error) {
 	// Flume's idleTimeout and sleep may be 0, which to the tailer would mean the default.
 	options := tailer.Options{
 		Exclude:        func(path string) bool { return excluded(cfg.Exclude, path) },
@@ -45,9 +46,10 @@ func tailerOptions(cfg *config.Taildir, env Env) (tailer.Options, error) {
 		if err != nil {
 			return options, err
 		}
+		pattern = pattern.Until(ctx)
 		options.Multiline = &tailer.Multiline{
 			Joins: func(line []byte) bool {
-				found, _ := pattern.Find(line) // a line that times out is not a match, and is sent all the same
+				found, _ := pattern.Find(line) // a line that is interrupted is not a match, and is sent all the same
 				return found == m.Matched
 			},
 			Previous: m.Belong != config.Next, MaxBytes: m.MaxBytes, MaxLines: m.MaxLines, Timeout: m.Timeout,
