@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 )
@@ -47,10 +48,23 @@ func (z *inflater) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (z *inflater) restart() (err error) {
-	z.offset, z.kept = 0, z.kept[:0]
-	z.reader, err = gzip.NewReader(io.NewSectionReader(z.source, 0, math.MaxInt64))
-	return err
+// spareReader spares thousands of files that are compressed at once a reader each.
+var spareReader atomic.Pointer[gzip.Reader]
+
+func (z *inflater) restart() error {
+	z.rest()
+	if z.reader = spareReader.Swap(nil); z.reader == nil {
+		z.reader = new(gzip.Reader)
+	}
+	return z.reader.Reset(io.NewSectionReader(z.source, 0, math.MaxInt64))
+}
+
+// rest gives up the memory, and with it the place in the file. z may be nil.
+func (z *inflater) rest() {
+	if z != nil && z.reader != nil {
+		spareReader.Store(z.reader)
+		z.reader, z.offset, z.kept = nil, 0, nil
+	}
 }
 
 // ReadAt treats a file that is cut off as ending there.
@@ -72,7 +86,7 @@ func (z *inflater) ReadAt(p []byte, offset int64) (n int, err error) {
 		z.kept = append(z.kept[:0], p[:n]...)
 	}
 	if err != nil {
-		z.reader = nil
+		z.rest()
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = io.EOF
@@ -82,6 +96,7 @@ func (z *inflater) ReadAt(p []byte, offset int64) (n int, err error) {
 
 // measure returns the size of the content, and an error unless the file is whole.
 func (z *inflater) measure() (int64, error) {
+	defer z.rest()
 	if err := z.restart(); err != nil {
 		return 0, err
 	}

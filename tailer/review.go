@@ -86,6 +86,7 @@ func (t *Tailer) prepare(n *file) bool {
 		}
 		return true
 	})
+	n.inflater.rest()
 	return true
 }
 
@@ -108,6 +109,7 @@ func (t *Tailer) pairUp(newcomers []*file) (paired bool) {
 				matches = append(matches, m)
 			}
 		}
+		n.inflater.rest()
 	}
 	slices.SortStableFunc(matches, func(a, b match) int {
 		return cmp.Or(cmp.Compare(b.evidence, a.evidence), compareBools(b.exact, a.exact))

@@ -479,3 +479,28 @@ func TestDeleted(t *testing.T) {
 		},
 	}.run(t)
 }
+
+func TestFilesCompressedAtOnceKeepNoInflatingMemory(t *testing.T) {
+	scenario(func(r *rig) {
+		r.start()
+		var want []string
+		const logs = 20
+		for i := range logs {
+			want = append(want, r.add(fmt.Sprintf("%c.log", 'a'+i), fmt.Sprint("log", i), 100)...)
+		}
+		r.expectInAnyOrder(want...)
+		for i := range logs {
+			name := fmt.Sprintf("%c.log", 'a'+i)
+			r.rename(name, name+".1")
+			r.write(name+".1.gz", gzipped(r.read(name+".1")))
+		}
+		r.wait(time.Second)
+		r.inside(func(t *Tailer) {
+			equal(r, "copies that wait", len(t.undecided), logs)
+			for f := range t.undecided {
+				equal(r, "holds a reader", f.inflater.reader != nil, false)
+			}
+		})
+		r.expect()
+	}).run(t)
+}

@@ -21,6 +21,7 @@ func (t *Tailer) verify(f *file, diskSize int64) error {
 			return errChanged
 		}
 		f.inflater = &inflater{source: f.handle, stopping: t.stopping}
+		defer f.inflater.rest()
 		return t.verifyHead(f, markLen)
 	}
 	if diskSize < f.read || diskSize < f.head.End {
