@@ -90,6 +90,12 @@ func (d *folder) invalidate() {
 	}
 }
 
+// changed reports whether names have come or gone since the last scan or poll.
+func (d *folder) changed() bool {
+	info, _ := inode.StatPath(d.path) // missing is a state like any other
+	return info != d.info
+}
+
 // match returns the group that a name belongs to.
 func (d *folder) match(name string) (group int, ok bool) {
 	for _, r := range d.rules {

@@ -66,6 +66,11 @@ func (t *Tailer) readable(f *file) bool {
 
 // takeTurn reads one batch.
 func (t *Tailer) takeTurn(f *file) {
+	// A copytruncate need not show in a file that begins with a banner, and the copy must go first.
+	if f.handle == nil && f.young() && f.live() && f.folder.changed() {
+		f.folder.invalidate()
+		t.catchUp()
+	}
 	if !f.present() || !f.started {
 		return
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"flumetail/checkpoint"
-	"flumetail/inode"
 )
 
 // review decides on the newcomers that can be decided on: each takes the place
@@ -68,7 +67,7 @@ func (t *Tailer) prepare(n *file) bool {
 	if tr.blind {
 		// While it was empty it may have been filled, copied and truncated: that copy must be found first.
 		tr.blind = false
-		if info, _ := inode.StatPath(n.folder.path); info != n.folder.info {
+		if n.folder.changed() {
 			n.folder.invalidate()
 			return false
 		}

@@ -37,7 +37,7 @@ func (t *Tailer) record(f *file) checkpoint.Record {
 
 // markPosition marks the bytes before a position in the middle of a batch, if they are still what was read.
 func (t *Tailer) markPosition(f *file) {
-	if f.safeTail.End == f.safe || f.handle == nil || f.gzipSize > 0 || f.tail.End != f.read {
+	if f.safeTail.End == f.safe || f.loss != nil || f.gzipSize > 0 || f.tail.End != f.read || t.open(f) != nil {
 		return
 	}
 	if m, err := t.markAt(f, f.safe); err == nil {
