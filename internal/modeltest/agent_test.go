@@ -70,7 +70,7 @@ func (w *world) startAgent(fuse int) *agent {
 	a.tailer, err = tailer.Open(tailer.Options{
 		Groups:       []tailer.Group{{Name: "g", Patterns: []tailer.Pattern{{Dir: w.path(""), Name: w.matches}}}},
 		PositionFile: filepath.Join(w.dir, "state", "position.json"),
-		IdleTimeout:  idleTimeout, PollOnly: true, Window: w.Window, Log: w.log,
+		IdleTimeout:  idleTimeout, PollOnly: true, Window: w.Window, MaxOpen: w.MaxOpen, Log: w.log,
 		Hook: func(string, string) error { return a.step() },
 	})
 	must(err)

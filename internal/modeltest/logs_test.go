@@ -169,10 +169,10 @@ func (w *world) compress(l *log, keepTime bool, pause time.Duration) {
 	}
 }
 
-// remove deletes a generation. Its lines must still arrive if the agent has had time to open it.
+// remove deletes a generation. Its lines must still arrive if the agent has had time and a handle for it.
 func (w *world) remove(g *generation) {
 	const noticeTime = 3 * time.Second
-	seen := w.running() && time.Since(g.written) > noticeTime && time.Since(g.moved) > noticeTime && time.Since(w.started) > noticeTime
+	seen := w.running() && w.MaxOpen == plenty && time.Since(g.written) > noticeTime && time.Since(g.moved) > noticeTime && time.Since(w.started) > noticeTime
 	must(os.Remove(w.path(g.name)))
 	must(os.Chtimes(w.path(""), time.Now(), time.Now()))
 	if g.name, g.deleted = "", time.Now(); seen {

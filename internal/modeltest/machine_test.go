@@ -25,8 +25,12 @@ type setup struct {
 	Durable          bool
 	Banner           int // lines
 	Window           int
+	MaxOpen          int
 	AdvancesEarly    bool // the planted fault
 }
+
+// plenty of handles is one for every file.
+const plenty = 1000
 
 type step struct {
 	Action string
@@ -97,7 +101,7 @@ var sequences = rapid.Custom(func(t *rapid.T) sequence {
 		setup{
 			GenerationsMatch: rapid.Bool().Draw(t, "generations match"), Dated: rapid.Bool().Draw(t, "dated"),
 			Durable: rapid.IntRange(0, 3).Draw(t, "durable") == 3, Banner: rapid.SampledFrom([]int{0, 1, 25}).Draw(t, "banner"),
-			Window: rapid.SampledFrom([]int{1 << 20, 600}).Draw(t, "window"),
+			Window: rapid.SampledFrom([]int{1 << 20, 600}).Draw(t, "window"), MaxOpen: rapid.SampledFrom([]int{plenty, plenty, 1}).Draw(t, "max open"),
 		},
 		slices.Concat(rapid.SliceOfN(rapid.SliceOfN(steps, 0, 8), 6, 6).Draw(t, "steps")...),
 	}
