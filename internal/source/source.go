@@ -13,7 +13,8 @@ import (
 // Source is an opened source: it holds its port or its lock, and has sent nothing.
 type Source interface {
 	// Run sends events until ctx ends or, with Env.Once, until what exists is safe.
-	// After ctx ends it returns within StopGrace, and sends nothing more.
+	// After ctx ends it returns within StopGrace (taildir may take 6.5 s over a
+	// deleted file), and sends nothing more.
 	Run(ctx context.Context) error
 	// Close saves positions and releases everything. It is called once the channels
 	// have settled, also if Run never was.
