@@ -23,15 +23,23 @@ func (t *Tailer) Doomed() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for f := range t.active {
-		if f.handle == nil || !f.present() || f.failure != nil || len(f.flights) == 0 && !t.readable(f) {
+		if f.handle == nil || f.failure != nil || !t.owes(f) {
 			continue
 		}
 		// The deletion may be too recent to have been noticed.
-		if info, err := inode.Stat(f.handle); f.doomed() || err == nil && info.Deleted && f.heir == nil {
+		if info, err := inode.Stat(f.handle); f.doomed() || f.heir == nil && (f.path == "" || err == nil && info.Deleted) {
 			return true
 		}
 	}
 	return false
+}
+
+// owes reports whether a file has lines to make safe, or may well have once it is decided on.
+func (t *Tailer) owes(f *file) bool {
+	if _, undecided := t.undecided[f]; undecided {
+		return f.counted() && f.position() < f.size
+	}
+	return f.present() && (len(f.flights) > 0 || t.readable(f))
 }
 
 // windDown hands on the rest of the files that only their handles lead to.

@@ -72,6 +72,14 @@ func TestWindDown(t *testing.T) {
 			equal(r, "time", took, windDownTime)
 			equal(r, "the last resort is used, and bounded", lines > many/8 && lines < many/2, true)
 		},
+		"a file is doomed also before it has been decided on": func(r *rig) {
+			r.notOnWindows("Wine shows no sign of a deletion until the last handle is closed")
+			r.add("a.log", "a", 10)
+			tailer := r.open()
+			defer func() { r.must(tailer.Close()) }()
+			r.remove("a.log")
+			equal(r, "doomed", tailer.Doomed(), true)
+		},
 		"finishes a deleted gzip file": func(r *rig) {
 			r.Window = 32 << 10
 			r.follow("*.gz")
