@@ -9,7 +9,8 @@ import (
 )
 
 // admit tracks the entries that no known file accounts for, oldest first.
-func (t *Tailer) admit(d *folder, entries []entry) {
+func (t *Tailer) admit(d *folder, l *listing) {
+	entries := slices.DeleteFunc(l.entries, func(e entry) bool { return e.claimed })
 	listed := map[string]bool{}
 	for _, e := range entries {
 		listed[base(e.name)] = true
@@ -48,6 +49,9 @@ func (t *Tailer) admit(d *folder, entries []entry) {
 		t.keys++
 		f.key = t.keys
 		t.track(f, f.series, f.trial.modTime.UnixNano())
+		if l.raced && f.prev != nil && f.live() && !t.Once {
+			f.trial.racedScan, l.awaited = t.scans, true
+		}
 		if t.look(f) && t.starting {
 			t.startNewcomer(f)
 		}

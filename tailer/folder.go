@@ -23,6 +23,7 @@ type folder struct {
 	watched  []string   // real paths: its own, and those that its links lead into
 	problems map[string]bool
 
+	scanned   uint64    // the number of its last scan
 	stale     bool      // it is to be scanned
 	notBefore time.Time // bounds the share of time spent scanning a huge folder
 	again     time.Time // when it is scanned even without a sign of change

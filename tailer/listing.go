@@ -27,6 +27,8 @@ type listing struct {
 	entries  []entry
 	problems map[string]error
 	watched  []string
+	raced    bool                     // the folder changed meanwhile
+	awaited  bool                     // a file waits for the next listing
 	names    map[string][]fs.DirEntry // of the folders read so far, by real path
 }
 

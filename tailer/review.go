@@ -64,6 +64,9 @@ func (t *Tailer) prepare(n *file) bool {
 	if tr.preexisting {
 		return true
 	}
+	if tr.racedScan == n.folder.scanned {
+		return false
+	}
 	if tr.blind {
 		// While it was empty it may have been filled, copied and truncated: that copy must be found first.
 		tr.blind = false

@@ -49,6 +49,7 @@ func (t *Tailer) markPosition(f *file) {
 
 // publish passes what has changed to the store.
 func (t *Tailer) publish() {
+	t.published = t.now
 	if len(t.unsaved) == 0 && len(t.forgotten) == 0 {
 		return
 	}

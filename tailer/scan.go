@@ -2,7 +2,6 @@ package tailer
 
 import (
 	"io/fs"
-	"slices"
 	"time"
 
 	"flumetail/checkpoint"
@@ -28,10 +27,11 @@ func (t *Tailer) scanFolders() {
 // scan brings what is known of a folder's files in line with what it holds.
 func (t *Tailer) scan(d *folder) {
 	began, before := time.Now(), d.info
-	d.stale = false
 	t.scans++
+	d.stale, d.scanned = false, t.scans
 	l := &listing{problems: map[string]error{}, names: map[string][]fs.DirEntry{}}
 	err := t.list(d, l)
+	l.raced = d.changed()
 	t.unwatch(d, l.watched)
 	if err != nil && !absent(err) {
 		l.problems[d.path] = err // nothing can be told about its files
@@ -48,7 +48,9 @@ func (t *Tailer) scan(d *folder) {
 		d.notBefore = began.Add(min(20*cost, 3*time.Second))
 	}
 	d.again = began.Add(max(30*time.Second, 2000*cost))
-	if d.info != before { // a listing can race with a rename, and a folder's time is coarse
+	if l.awaited {
+		d.again = began
+	} else if d.info != before { // a listing can race with a rename, and a folder's time is coarse
 		d.again = began.Add(max(quietTime, 20*cost))
 	} else if len(d.problems) > 0 {
 		d.again = began.Add(max(quietTime, 500*cost))
@@ -75,7 +77,7 @@ func (t *Tailer) reconcile(d *folder, l *listing) {
 		}
 	}
 	t.locate(missing, l)
-	t.admit(d, slices.DeleteFunc(l.entries, func(e entry) bool { return e.claimed }))
+	t.admit(d, l)
 }
 
 // claim reports whether an entry is a known file, and if so follows it there.

@@ -34,12 +34,13 @@ type Tailer struct {
 	watcher  *fsnotify.Watcher
 	relaying sync.WaitGroup
 
-	mu       sync.Mutex // guards all below; Run holds it during a step
-	handler  Handler
-	stopping func() bool
-	openFile func(path string) (*os.File, error)
-	now      time.Time
-	closing  bool
+	mu        sync.Mutex // guards all below; Run holds it during a step, and lends it only to readers
+	handler   Handler
+	stopping  func() bool
+	openFile  func(path string) (*os.File, error)
+	now       time.Time
+	published time.Time
+	closing   bool
 
 	// The start.
 	starting   bool
@@ -139,7 +140,7 @@ func Open(options Options) (*Tailer, error) {
 func (t *Tailer) Origin() checkpoint.Origin { return t.origin }
 
 // Run hands batches to handler until ctx ends or, with Options.Once, all is safe.
-// Before it returns it hands on the rest of deleted files, in under 3 s.
+// Before it returns it hands on the rest of deleted files, in under 7 s.
 // Batches may still become safe after it has returned, until Close.
 func (t *Tailer) Run(ctx context.Context, handler Handler) error {
 	t.mu.Lock()
@@ -173,8 +174,8 @@ func (t *Tailer) Run(ctx context.Context, handler Handler) error {
 			poll = true
 		}
 	}
-	t.saver.done.Go(t.keepSaving)
 	t.windDown()
+	t.saver.done.Go(t.keepSaving)
 	return nil
 }
 

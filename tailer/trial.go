@@ -23,6 +23,9 @@ type trial struct {
 	// preexisting means that it was there at a fresh start, and so is nothing's copy.
 	preexisting bool
 
+	// racedScan found it while its folder changed, and so may have missed the generation before it.
+	racedScan uint64
+
 	mirror           bool  // it repeats a file that is still there
 	blind            bool  // it has been seen without a line
 	start            int64 // of its first line

@@ -20,7 +20,7 @@ func (t *Tailer) verify(f *file, diskSize int64) error {
 		if diskSize != f.gzipSize {
 			return errChanged
 		}
-		f.inflater = &inflater{source: f.handle, stopping: t.stopping}
+		f.inflater = &inflater{source: f.handle, stopping: func() bool { return t.stopping() }}
 		defer f.inflater.rest()
 		return t.verifyHead(f, markLen)
 	}

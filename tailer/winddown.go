@@ -48,11 +48,6 @@ func (t *Tailer) windDown() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.now, t.stopping = start, func() bool { return time.Since(start) > windDownTime+time.Second/2 }
-	for _, f := range t.files {
-		if f.inflater != nil {
-			f.inflater.stopping = t.stopping
-		}
-	}
 	t.findDoomed()
 	t.sendInOrder(start.Add(orderlyTime))
 	t.sendDoomed(start.Add(windDownTime))
@@ -64,13 +59,16 @@ func (t *Tailer) await(deadline time.Time, ready func() bool) {
 		t.now = time.Now()
 		t.readInbox()
 		t.catchUp()
+		if t.now.Sub(t.published) >= t.PollInterval {
+			t.publishSafe()
+		}
 		if ready() {
 			return
 		}
 		t.mu.Unlock()
 		select {
 		case <-t.inbox.wake:
-		case <-time.After(time.Until(deadline)):
+		case <-time.After(min(time.Until(deadline), t.published.Add(t.PollInterval).Sub(t.now))):
 		}
 		t.mu.Lock()
 	}

@@ -100,6 +100,8 @@ func (t *Tailer) send(f *file, found *lines.Lines, tail mark) {
 		return
 	}
 	t.batch = Batch{Lines: found, Offset: fl.start, Stream: cmp.Or(f.stream, f.key), Group: f.group, Name: f.name, Unrepeatable: f.urgent}
+	t.mu.Unlock() // a slow handler must not hold up Backlog
+	defer t.mu.Lock()
 	t.handler.Send(&t.batch, fl.safe)
 }
 
