@@ -38,9 +38,9 @@ type inflater struct {
 	kept     []byte // the bytes before offset
 }
 
-// Read lets a shutdown interrupt the skipping of gigabytes.
+// Read lets a shutdown interrupt the skipping of gigabytes, but not a look at the head.
 func (z *inflater) Read(p []byte) (int, error) {
-	if z.stopping() {
+	if z.offset > readSize && z.stopping() {
 		return 0, context.Canceled
 	}
 	n, err := z.reader.Read(p)

@@ -45,6 +45,20 @@ func (l *listing) read(dir string) ([]fs.DirEntry, error) {
 	return l.names[dir], err
 }
 
+// listAtRest lists a folder, and again if it changed meanwhile: names from before
+// a rotation with files from after it mislead. A large folder may never be at rest.
+func (t *Tailer) listAtRest(d *folder) (*listing, error) {
+	const tries, large = 4, 1000
+	for try := 1; ; try++ {
+		l := &listing{problems: map[string]error{}, names: map[string][]fs.DirEntry{}}
+		err := t.list(d, l)
+		t.unwatch(d, l.watched)
+		if l.raced = d.changed(); !l.raced || try == tries || len(l.watched) == 0 || len(l.names[l.watched[0]]) > large {
+			return l, err
+		}
+	}
+}
+
 // list fills l with a folder's entries, and takes up the folders in it.
 func (t *Tailer) list(d *folder, l *listing) (err error) {
 	if d.info, err = inode.StatPath(d.path); err != nil || !d.info.Dir {

@@ -19,8 +19,8 @@ func (t *Tailer) review() {
 	// A newcomer that has been deleted already goes first, as it may have a copy of its own.
 	for _, deleted := range []bool{true, false} {
 		due := slices.DeleteFunc(slices.Clone(waiting), func(n *file) bool { return n.deleted != deleted })
-		for paired := true; paired; {
-			paired = t.pairUp(due)
+		for paired := len(due) > 0; paired; {
+			paired = t.pairUp(waiting, deleted)
 		}
 		for _, n := range due {
 			if n.pending() && !t.stopping() {
@@ -93,7 +93,8 @@ func (t *Tailer) prepare(n *file) bool {
 }
 
 // pairUp lets copies take the places of their originals, the best matches first, and reports whether any did.
-func (t *Tailer) pairUp(newcomers []*file) (paired bool) {
+// With onlyDeleted, the other copies just keep their originals from worse matches.
+func (t *Tailer) pairUp(newcomers []*file, onlyDeleted bool) (paired bool) {
 	var matches []match
 	for _, n := range newcomers {
 		if !n.pending() || n.trial.preexisting {
@@ -113,14 +114,20 @@ func (t *Tailer) pairUp(newcomers []*file) (paired bool) {
 		}
 		n.inflater.rest()
 	}
+	if t.stopping() { // the best match may not have been tried
+		return false
+	}
 	slices.SortStableFunc(matches, func(a, b match) int {
-		return cmp.Or(cmp.Compare(b.evidence, a.evidence), compareBools(b.exact, a.exact))
+		return cmp.Or(cmp.Compare(b.evidence, a.evidence), compareBools(b.exact, a.exact), compareBools(b.copy.deleted, a.copy.deleted))
 	})
 	taken := map[*file]bool{}
 	for _, m := range matches {
-		if m.copy.pending() && m.original.gone() && !taken[m.original] {
+		if !m.copy.pending() || !m.original.gone() || taken[m.copy] || taken[m.original] {
+			continue
+		}
+		if taken[m.copy], taken[m.original] = true, true; m.copy.deleted || !onlyDeleted {
 			t.succeed(m.copy, m.original, m.end)
-			taken[m.original], paired = true, true
+			paired = true
 		}
 	}
 	return paired

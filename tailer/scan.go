@@ -1,7 +1,6 @@
 package tailer
 
 import (
-	"io/fs"
 	"time"
 
 	"flumetail/checkpoint"
@@ -29,10 +28,7 @@ func (t *Tailer) scan(d *folder) {
 	began, before := time.Now(), d.info
 	t.scans++
 	d.stale, d.scanned = false, t.scans
-	l := &listing{problems: map[string]error{}, names: map[string][]fs.DirEntry{}}
-	err := t.list(d, l)
-	l.raced = d.changed()
-	t.unwatch(d, l.watched)
+	l, err := t.listAtRest(d)
 	if err != nil && !absent(err) {
 		l.problems[d.path] = err // nothing can be told about its files
 	} else {

@@ -89,14 +89,14 @@ func (t *Tailer) sendInOrder(deadline time.Time) {
 func (t *Tailer) findDoomed() {
 	t.readInbox()
 	for _, f := range slices.Clone(t.files) {
-		if f.handle != nil {
+		if f.handle != nil || len(f.flights) > 0 {
 			t.peek(f)
 		}
 	}
 	for _, d := range t.staleFolders {
 		d.notBefore = time.Time{}
 	}
-	t.closing = true
+	t.closing, t.reviewDue = true, true // the stop may have cut a review short
 	t.catchUp()
 	for f := range t.active {
 		if f.doomed() || f.loss != nil && len(f.flights) > 0 {
