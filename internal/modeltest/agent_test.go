@@ -5,6 +5,7 @@ package modeltest
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -47,10 +48,13 @@ type agent struct {
 
 	fuse    atomic.Int32 // the steps of state and spool writes until a crash
 	crashed atomic.Bool
+
+	callsToStall atomic.Int32
+	stalls       chan time.Duration
 }
 
 func (w *world) startAgent(fuse int) *agent {
-	a := &agent{world: w}
+	a := &agent{world: w, stalls: make(chan time.Duration)}
 	a.fuse.Store(int32(fuse))
 	channel, null := config.Default[config.Channel](), config.Default[config.Null]()
 	channel.Name, channel.Durable, null.BatchSize = "c", w.Durable, 10
@@ -70,8 +74,10 @@ func (w *world) startAgent(fuse int) *agent {
 	a.tailer, err = tailer.Open(tailer.Options{
 		Groups:       []tailer.Group{{Name: "g", Patterns: []tailer.Pattern{{Dir: w.path(""), Name: w.matches}}}},
 		PositionFile: filepath.Join(w.dir, "state", "position.json"),
-		IdleTimeout:  idleTimeout, PollOnly: true, Window: w.Window, MaxOpen: w.MaxOpen, Log: w.log,
-		Hook: func(string, string) error { return a.step() },
+		IdleTimeout:  idleTimeout, PollOnly: true, Window: w.Window, MaxOpen: w.MaxOpen,
+		Log:     slog.New(stallingLog{w.log.Handler(), a}),
+		Exclude: func(string) bool { a.stall(); return false },
+		Hook:    func(string, string) error { return a.step() },
 	})
 	must(err)
 	var ctx context.Context
@@ -89,6 +95,28 @@ func (a *agent) step() error {
 		return errCrashed
 	}
 	return nil
+}
+
+// stall is called wherever the tailer calls out: between listing a name and
+// looking at its file, at each thing that it logs, and at each batch.
+func (a *agent) stall() {
+	if a.callsToStall.Add(-1) == 0 {
+		select {
+		case length := <-a.stalls:
+			time.Sleep(length)
+		default:
+		}
+	}
+}
+
+type stallingLog struct {
+	slog.Handler
+	agent *agent
+}
+
+func (l stallingLog) Handle(ctx context.Context, record slog.Record) error {
+	defer l.agent.stall()
+	return l.Handler.Handle(ctx, record)
 }
 
 func (a *agent) crash() {
@@ -111,6 +139,7 @@ func (a *agent) stop() {
 }
 
 func (a *agent) Send(lines *tailer.Batch, safe func(int)) {
+	defer a.stall()
 	if a.crashed.Load() {
 		safe(len(lines.Bodies)) // lets the dead wind down; nothing is saved any more
 		return

@@ -57,6 +57,8 @@ type world struct {
 	unspooled []*generation // deleted, and at the mercy of a crash
 }
 
+const stepTime = 7 * time.Millisecond
+
 var pauses = []time.Duration{
 	time.Millisecond, 20 * time.Millisecond, 300 * time.Millisecond, 600 * time.Millisecond, 1100 * time.Millisecond,
 	3500 * time.Millisecond, 3500 * time.Millisecond, 7 * time.Second, 25 * time.Second,
@@ -81,6 +83,7 @@ var actions = map[string]func(w *world, l *log, n int){
 	"restart":        func(w *world, _ *log, _ int) { w.stop(); w.start(0) },
 	"kill":           func(w *world, _ *log, _ int) { w.kill(); w.start(0) },
 	"start to crash": func(w *world, _ *log, n int) { w.start(1 + n) },
+	"stall":          func(w *world, _ *log, n int) { w.stall(1+n%9, time.Duration(1+n/9%4)*stepTime+time.Millisecond) },
 	"crash in a write": func(w *world, _ *log, n int) {
 		if w.agent != nil {
 			w.agent.fuse.Store(int32(1 + n%24))
@@ -89,7 +92,7 @@ var actions = map[string]func(w *world, l *log, n int){
 }
 
 var sequences = rapid.Custom(func(t *rapid.T) sequence {
-	names := []string{"append", "append", "append", "append", "wait", "wait", "wait", "wait", "rename", "start"}
+	names := []string{"append", "append", "append", "append", "wait", "wait", "wait", "wait", "rename", "start", "stall"}
 	names = slices.AppendSeq(names, maps.Keys(actions))
 	slices.Sort(names)
 	// A shuffled list evens out rapid's liking for the first choices.
@@ -133,6 +136,21 @@ func (w *world) stop() {
 		}
 	}
 	w.agent, w.unspooled = nil, nil
+}
+
+// stall returns once the agent is in the middle of its next poll, where it stays while the next steps happen.
+func (w *world) stall(calls int, length time.Duration) {
+	if !w.running() {
+		return
+	}
+	const nextPoll = 510 * time.Millisecond
+	w.allowIdleFlush(nextPoll)
+	must(os.Chtimes(w.path(""), time.Now(), time.Now()))
+	w.agent.callsToStall.Store(int32(calls))
+	select {
+	case w.agent.stalls <- length:
+	case <-time.After(nextPoll):
+	}
 }
 
 func (w *world) setHealth(h health) {
@@ -183,7 +201,7 @@ func play(root string, s sequence) error {
 	for _, step := range s.Steps {
 		w.log.Info("STEP", "step", step)
 		actions[step.Action](w, &w.logs[step.Log], step.Amount)
-		w.pass(7 * time.Millisecond)
+		w.pass(stepTime)
 	}
 
 	for i := range w.logs {
