@@ -33,10 +33,13 @@ func (t *Tailer) succeed(n, f *file, end mark) {
 			t.recency.Remove(n.recency)
 		}
 	}
-	if f.series == n.series && (n.live() || f.young() && (h.size > f.size || h.size == f.size && h.gzipSize == 0)) {
-		f.takePlace(n) // n may only share a banner with f, and must not overtake the generations between them
+	if f.series == n.series {
+		f.fallInLine(n)
 	}
 	t.forget(n)
+	if f.next != nil {
+		f.next.waitsFor = nil // there may be more to wait for now
+	}
 	t.bind(f, id, path)
 	f.series.noteStamp(path)
 	if f.matched = false; n.matched {
@@ -49,6 +52,20 @@ func (t *Tailer) succeed(n, f *file, end mark) {
 		t.moveToHeir(f)
 	}
 	t.touch(f)
+}
+
+// fallInLine moves f to where the content of its copy n belongs among the generations.
+func (f *file) fallInLine(n *file) {
+	switch {
+	case n.live(), f.young() && (n.size > f.size || n.size == f.size && n.gzipSize == 0): // n may only share a banner with f
+		if f.moveBefore(n); len(f.flights) == 0 {
+			f.key, n.key = n.key, f.key
+		}
+	case f.young(): // f may have been truncated unseen, and the time of a gzip file is no guide
+		for p := f.next; p != nil && p != n && p.next != nil && p.modTime <= f.modTime && p.namedBefore(n); p = f.next {
+			f.moveBefore(p.next)
+		}
+	}
 }
 
 // moveToHeir goes on in the copy, from where the two part.

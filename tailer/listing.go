@@ -27,6 +27,7 @@ type listing struct {
 	entries  []entry
 	problems map[string]error
 	watched  []string
+	size     int                      // of names, all together
 	raced    bool                     // the folder changed meanwhile
 	awaited  bool                     // a file waits for the next listing
 	names    map[string][]fs.DirEntry // of the folders read so far, by real path
@@ -42,6 +43,7 @@ func (l *listing) read(dir string) ([]fs.DirEntry, error) {
 	}
 	defer folder.Close()
 	l.names[dir], err = folder.ReadDir(-1)
+	l.size += len(l.names[dir])
 	return l.names[dir], err
 }
 
@@ -53,7 +55,7 @@ func (t *Tailer) listAtRest(d *folder) (*listing, error) {
 		l := &listing{problems: map[string]error{}, names: map[string][]fs.DirEntry{}}
 		err := t.list(d, l)
 		t.unwatch(d, l.watched)
-		if l.raced = d.changed(); !l.raced || try == tries || len(l.watched) == 0 || len(l.names[l.watched[0]]) > large {
+		if l.raced = d.changed(); !l.raced || try == tries || l.size > large {
 			return l, err
 		}
 	}

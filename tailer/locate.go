@@ -120,6 +120,10 @@ func (t *Tailer) lose(f *file, truncated bool) {
 		t.forget(f)
 		return
 	}
+	if f.size == 0 && f.flume == "" { // nothing can be its copy
+		t.forget(f)
+		return
+	}
 	t.Log.Debug("a file is gone", "file", f.where(), "truncated", truncated, "offset", f.read)
 	t.close(f)
 	f.loss = &loss{since: t.now, id: f.id, truncated: truncated, unmounted: !truncated && !f.deleted && f.path != "" && unmounted(f)}

@@ -104,11 +104,8 @@ func (t *Tailer) pairUp(newcomers []*file, onlyDeleted bool) (paired bool) {
 			if !f.gone() || !n.pending() {
 				continue
 			}
-			// The copy of a file that is still there may also begin with all of a short one that has gone.
-			if n.trial.mirror && n.gzipSize == 0 && n.size > f.size && t.mayStillInherit(n) {
-				continue
-			}
-			if m, ok := t.compare(n, f); ok {
+			// The copy of a file that is still there may also begin with all that is known of one that has gone.
+			if m, ok := t.compare(n, f); ok && (!n.trial.mirror || n.gzipSize > 0 || m.evidence >= n.size || !t.mayStillInherit(n)) {
 				matches = append(matches, m)
 			}
 		}

@@ -38,9 +38,10 @@ func (t *Tailer) scan(d *folder) {
 	t.dropSeries(d)
 
 	// A twentieth of the time, or more if a new file would wait for seconds, goes into scans that have a cause, and next to none into the others.
-	const negligible = 2 * time.Millisecond
+	// A small folder's scan is slow only when the process was held up.
+	const negligible, small = 2 * time.Millisecond, 100
 	cost := time.Since(began)
-	if cost > negligible && !t.starting {
+	if cost > negligible && l.size > small && !t.starting {
 		d.notBefore = began.Add(min(20*cost, 3*time.Second))
 	}
 	d.again = began.Add(max(30*time.Second, 2000*cost))

@@ -30,11 +30,11 @@ const evidenceTime = 30 * time.Second
 func (s *series) insert(f *file, modTime int64) {
 	f.series, f.prev, f.next = s, s.newest, nil
 	for p := f.prev; p != nil && !f.live(); p = f.prev {
-		if !p.live() && (p.modTime <= modTime || p.path == "" || p.loss != nil || compareSuffixes(base(f.path), base(p.path)) >= 0) {
+		if !p.live() && (p.modTime <= modTime || !f.namedBefore(p)) {
 			break
 		}
 		f.prev, f.next = p.prev, p
-		p.started = p.started && !p.young() // it may have been rotated unseen
+		p.started, p.waitsFor = p.started && !p.young(), nil // it may have been rotated unseen
 	}
 	if f.next != nil {
 		f.next.prev = f
@@ -61,15 +61,18 @@ func (s *series) remove(f *file) {
 	}
 }
 
-// takePlace moves f to where n is in their series.
-func (f *file) takePlace(n *file) {
+// moveBefore makes f the predecessor of n in their series.
+func (f *file) moveBefore(n *file) {
 	f.series.remove(f)
 	if f.prev, f.next, n.prev = n.prev, n, f; f.prev != nil {
 		f.prev.next = f
 	}
-	if f.started = false; len(f.flights) == 0 {
-		f.key, n.key = n.key, f.key
-	}
+	f.started = false
+}
+
+// namedBefore reports whether the names of two generations say that f is the older.
+func (f *file) namedBefore(other *file) bool {
+	return f.path != "" && other.path != "" && f.loss == nil && other.loss == nil && compareSuffixes(base(f.path), base(other.path)) < 0
 }
 
 // noteRotation records that f is not where, or what, it was.
