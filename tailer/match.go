@@ -82,6 +82,8 @@ func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 	m.evidence = min(n.size, max(f.read, f.head.End, f.seen.End))
 	if n.size < f.read && !f.loss.truncated {
 		m.evidence = 0 // it may as well be an older generation with the same banner
+	} else if n.size == f.size && n.modTime == f.modTime {
+		m.evidence = n.size
 	}
 	if ok = t.holds(n, f.head, f.safeTail, f.tail, f.seen); ok && n.size < f.read {
 		var err error
