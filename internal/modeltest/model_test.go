@@ -102,7 +102,7 @@ func (m *model) arrive(l *line, replyLost bool) {
 	if l.stored = append(l.stored, time.Now()); replyLost {
 		l.allowed++
 	}
-	if l.arrived > 1 {
+	if l.arrived > 1 || l.halves != 0 { // after a crash, a line that went in halves may be repeated whole
 		return
 	}
 	var number int
