@@ -64,7 +64,7 @@ linters:
             - {pkg: flumetail/internal/agent, desc: imports go downward only}
         data-path:
           list-mode: lax
-          files: ["!$test", "${config-path}/internal/{source,route,intercept,spool,sink,tlsconfig}/**"]
+          files: ["!$test", "${config-path}/internal/{source,route,intercept,spool,sink,tlsconfig,avrofile}/**"]
           deny:
             - {pkg: flumetail/internal/inspect, desc: imports go downward only}
             - {pkg: flumetail/internal/avroclient, desc: imports go downward only}
