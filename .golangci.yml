@@ -64,14 +64,14 @@ linters:
             - {pkg: flumetail/internal/agent, desc: imports go downward only}
         data-path:
           list-mode: lax
-          files: ["!$test", "${config-path}/internal/{source,route,intercept,spool,sink,tlsconfig,avrofile}/**"]
+          files: ["!$test", "${config-path}/internal/{source,route,intercept,spool,sink,tlsconfig}/**"]
           deny:
             - {pkg: flumetail/internal/inspect, desc: imports go downward only}
             - {pkg: flumetail/internal/avroclient, desc: imports go downward only}
             - {pkg: flumetail/internal/statedir, desc: imports go downward only}
         shared:
           list-mode: lax
-          files: ["!$test", "${config-path}/internal/{config,event,metrics,javaregex,javatime,charset,throttle,suggest}/**"]
+          files: ["!$test", "${config-path}/internal/{config,event,metrics,javaregex,javatime,charset,avrofile,throttle,suggest}/**"]
           allow:
             - flumetail/avrorpc
             - flumetail/internal/charset
