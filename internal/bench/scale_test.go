@@ -5,6 +5,7 @@ package bench
 import (
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	. "flumetail/internal/testkit"
@@ -14,6 +15,7 @@ var (
 	firstPass     = metric{"first pass", "s", false}
 	restartTime   = metric{"restart", "s", false}
 	checkpointCPU = metric{"checkpoint", "ms", false}
+	newFileCPU    = metric{"new file", "ms", false}
 	outageMemory  = metric{"outage memory", "MiB", false}
 )
 
@@ -35,6 +37,7 @@ func manyFiles(name, title string, n int) *workload {
 			{title: title + ", to send a line of each", metric: firstPass},
 			{title: title + ", from restart to a new line's arrival", metric: restartTime},
 			{title: title + ", CPU to send a line and save its position", metric: checkpointCPU},
+			{title: title + ", CPU to take up a new file", metric: newFileCPU},
 			{title: title + ", idle CPU", metric: coreUse},
 			{title: title + ", resident memory", metric: memory},
 		},
@@ -53,25 +56,34 @@ func passAndRestart(tr *trial, d dataset) figures {
 	peak := tr.PeakMiB()
 	tr.Stop()
 
-	oneMore := func(number string) *watch {
+	oneMore := func(file, number string) *watch {
 		var line dataset
 		line.want.add([]byte(number))
 		w := tr.expect(line, nil)
-		tr.Write("live.log", number+"\n")
+		tr.Write(file, number+"\n")
 		return w
 	}
-	start, w = time.Now(), oneMore("restart1")
+	start, w = time.Now(), oneMore("live.log", "restart1")
 	tr.Start()
 	tr.await(w)
 	f[restartTime] = w.end.Sub(start).Seconds()
 
-	const untilSaved = 5 * time.Second // past the state file's second and writePosInterval
+	const untilSaved = 11 * time.Second // past the longest time between two exports
+	cost := func(change func()) float64 {
+		before := tr.cpuTime()
+		change()
+		time.Sleep(untilSaved)
+		return (tr.cpuTime() - before).Seconds() * 1000 // with those seconds of idling
+	}
 	time.Sleep(untilSaved)
+	var saves []float64
+	for i := range 3 {
+		saves = append(saves, cost(func() { tr.await(oneMore("live.log", fmt.Sprint("append_", i))) }))
+	}
+	slices.Sort(saves)
+	f[checkpointCPU] = saves[1]
 	f[coreUse] = idle(tr, d)[coreUse]
-	before := tr.cpuTime()
-	tr.await(oneMore("restart2"))
-	time.Sleep(untilSaved)
-	f[checkpointCPU] = (tr.cpuTime() - before).Seconds() * 1000 // with five seconds of idling
+	f[newFileCPU] = cost(func() { tr.await(oneMore("new.log", "newfile1")) })
 	f[memory] = max(peak, tr.PeakMiB())
 	return f
 }
