@@ -44,13 +44,15 @@ func (t *Tailer) scan(d *folder) {
 	if cost > negligible && l.size > small && !t.starting {
 		d.notBefore = began.Add(min(20*cost, 3*time.Second))
 	}
-	d.again = began.Add(max(30*time.Second, 2000*cost))
-	if l.awaited {
+	switch {
+	case l.awaited:
 		d.again = began
-	} else if d.info != before { // a listing can race with a rename, and a folder's time is coarse
+	case d.info != before: // a listing can race with a rename, and a folder's time is coarse
 		d.again = began.Add(max(quietTime, 20*cost))
-	} else if len(d.problems) > 0 {
+	case len(d.problems) > 0:
 		d.again = began.Add(max(quietTime, 500*cost))
+	default:
+		d.again = began.Add(max(30*time.Second, 2000*cost))
 	}
 }
 
