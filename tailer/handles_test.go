@@ -2,6 +2,7 @@ package tailer
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -52,4 +53,20 @@ func TestFilesWithoutHandles(t *testing.T) {
 			r.has(lines...)
 		},
 	}.run(t)
+}
+
+func TestADeletedFileIsSpooledThoughALongLineOverfillsTheWindow(t *testing.T) {
+	scenario(func(r *rig) {
+		r.Window, r.down = 4<<10, true
+		long := strings.Repeat("x", 3*r.Window)
+		r.write("a.log", long+"\n")
+		r.start()
+		r.settle()
+		lines := r.add("b.log", "deleted", 20)
+		r.settle()
+		r.remove("b.log")
+		r.expect(lines...)
+		r.setDown(false)
+		r.expect(long)
+	}).run(t)
 }

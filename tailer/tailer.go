@@ -71,7 +71,8 @@ type Tailer struct {
 	recency                 list.List
 	fileRotas               [2]rota
 	turns, urgentTurns      turns
-	unsafe, flying, stride  int // bytes in flight, files with flights, the longest useful read
+	unsafe, unsafeUrgent    int // bytes in flight: all, and those sent as Unrepeatable
+	flying, stride          int // files with flights, the longest useful read
 
 	// Memory that is used again.
 	scratch           [markLen]byte

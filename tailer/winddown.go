@@ -74,12 +74,9 @@ func (t *Tailer) await(deadline time.Time, ready func() bool) {
 	}
 }
 
-func (t *Tailer) hasUrgentRoom() bool { return t.unsafe < 2*t.Window }
-
 func (t *Tailer) sendInOrder(deadline time.Time) {
-	hasTurn := func() bool { return t.urgentTurns.len() > 0 && t.hasUrgentRoom() }
 	for len(t.unread()) > 0 && time.Now().Before(deadline) {
-		if t.await(deadline, func() bool { return hasTurn() || len(t.unread()) == 0 }); hasTurn() {
+		if t.await(deadline, func() bool { return t.hasUrgentTurn() || len(t.unread()) == 0 }); t.hasUrgentTurn() {
 			t.takeTurn(t.urgentTurns.pop())
 		}
 	}

@@ -11,13 +11,14 @@ import (
 
 // flight is a batch that has been handed on and is not yet wholly safe.
 type flight struct {
-	file  *file
-	start int64
-	ends  []int // of its lines, from start
-	tail  mark
-	cost  int
-	done  atomic.Int64 // its leading lines that are safe
-	safe  func(lines int)
+	file       *file
+	start      int64
+	ends       []int // of its lines, from start
+	tail       mark
+	cost       int
+	urgentCost int          // cost, if it was sent as Unrepeatable
+	done       atomic.Int64 // its leading lines that are safe
+	safe       func(lines int)
 }
 
 // turns is the files that wait to be read, first come first served.
@@ -62,13 +63,18 @@ func (t *Tailer) enqueue(f *file) {
 // window of its own, so that it moves on when an outage has filled the other.
 func (t *Tailer) nextTurn() *file {
 	switch {
-	case t.urgentTurns.len() > 0 && t.unsafe < 2*t.Window:
+	case t.hasUrgentTurn():
 		return t.urgentTurns.pop()
 	case t.turns.len() > 0 && t.unsafe < t.Window:
 		return t.turns.pop()
 	}
 	return nil
 }
+
+// hasUrgentRoom holds even if a long line has overfilled the other window.
+func (t *Tailer) hasUrgentRoom() bool { return t.unsafe < 2*t.Window || t.unsafeUrgent < t.Window }
+
+func (t *Tailer) hasUrgentTurn() bool { return t.urgentTurns.len() > 0 && t.hasUrgentRoom() }
 
 // share returns how much to read at once, so that all busy files fit in the window.
 func (t *Tailer) share() int {
@@ -93,7 +99,10 @@ func (t *Tailer) send(f *file, found *lines.Lines, tail mark) {
 	if f.flights = append(f.flights, fl); len(f.flights) == 1 {
 		t.flying++
 	}
-	t.unsafe += fl.cost
+	if fl.urgentCost = 0; f.urgent {
+		fl.urgentCost = fl.cost
+	}
+	t.unsafe, t.unsafeUrgent = t.unsafe+fl.cost, t.unsafeUrgent+fl.urgentCost
 	f.read, f.tail = tail.End, tail
 	if len(fl.ends) == 0 {
 		t.settle(f)
@@ -136,7 +145,8 @@ func (t *Tailer) settle(f *file) {
 			}
 			break
 		}
-		f.safe, f.safeTail, t.unsafe = fl.tail.End, fl.tail, t.unsafe-fl.cost
+		f.safe, f.safeTail = fl.tail.End, fl.tail
+		t.unsafe, t.unsafeUrgent = t.unsafe-fl.cost, t.unsafeUrgent-fl.urgentCost
 		if landed++; len(t.spareFlights) < 64 {
 			t.spareFlights = append(t.spareFlights, fl)
 		}
