@@ -86,6 +86,7 @@ func (r *roller) write(calls []call) error {
 		err = r.file.Sync()
 	}
 	if err == nil {
+		uncache(r.file, r.size, end)
 		r.size = end
 	} else if undoErr := r.file.Truncate(r.size); undoErr != nil {
 		return errors.Join(err, undoErr, r.close())

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package sink
+
+func uncache(rollFile, int64, int64) {}
