@@ -65,6 +65,7 @@ func TestADeletedFileIsSpooledThoughALongLineOverfillsTheWindow(t *testing.T) {
 		lines := r.add("b.log", "deleted", 20)
 		r.settle()
 		r.remove("b.log")
+		r.needsGone("b.log")
 		r.expect(lines...)
 		r.setDown(false)
 		r.expect(long)
