@@ -1,6 +1,10 @@
 package avrorpc
 
-import "fmt"
+import (
+	"fmt"
+
+	"flumetail/avrorpc/avrobin"
+)
 
 // Event is a decoded AvroFlumeEvent.
 type Event struct {
@@ -30,14 +34,11 @@ func Count(spans []Span) (events int) {
 	return events
 }
 
-// A Decoder remembers this many header keys, of at most this length.
-const maxKnownKeys, maxKnownKeySize = 256, 128
-
 // Decoder turns spans back into events. The zero value is ready to use. A reused
 // Decoder allocates only for header keys that it has not seen.
 type Decoder struct {
 	headers []Header
-	keys    map[string]string
+	keys    avrobin.Keys
 }
 
 // Decode calls visit for each event in turn. Bodies and header values are slices
@@ -71,15 +72,5 @@ func (d *Decoder) key(raw []byte) string {
 			return previous
 		}
 	}
-	if key, ok := d.keys[string(raw)]; ok {
-		return key
-	}
-	if d.keys == nil || len(d.keys) == maxKnownKeys {
-		d.keys = map[string]string{}
-	}
-	key := string(raw)
-	if len(key) <= maxKnownKeySize {
-		d.keys[key] = key
-	}
-	return key
+	return d.keys.Intern(raw)
 }

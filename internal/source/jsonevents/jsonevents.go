@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"flumetail/avrorpc/avrobin"
 	"flumetail/internal/event"
 )
 
@@ -19,14 +20,12 @@ const (
 	MaxHeaders      = 1 << 20
 	MaxEventHeaders = 256
 	maxDepth        = 64
-
-	maxCachedKeys, maxCachedKeySize = 256, 128
 )
 
 // Decoder decodes one request at a time. The zero value is ready to use.
 type Decoder struct {
 	scanner
-	keys    map[string]string // header names seen before, which need no allocation
+	keys    avrobin.Keys
 	headers int
 }
 
@@ -80,23 +79,9 @@ func (d *Decoder) eventHeaders(b *event.Batch, i int) {
 
 func (d *Decoder) header(b *event.Batch, i int, key []byte) {
 	if value, present := d.scalar(); present {
-		b.Set(i, d.intern(key), value)
+		b.Set(i, d.keys.Intern(key), value)
 	}
 	if d.headers++; d.headers > MaxHeaders || len(b.Own(i)) > MaxEventHeaders {
 		d.fail(fmt.Sprintf("more than %d headers on an event or %d in all", MaxEventHeaders, MaxHeaders))
 	}
-}
-
-func (d *Decoder) intern(name []byte) string {
-	key, ok := d.keys[string(name)]
-	if ok {
-		return key
-	}
-	if d.keys == nil || len(d.keys) == maxCachedKeys {
-		d.keys = map[string]string{}
-	}
-	if key = string(name); len(key) <= maxCachedKeySize {
-		d.keys[key] = key
-	}
-	return key
 }
