@@ -39,6 +39,8 @@ type Record struct {
 	Gzip int64 `json:"gzip,omitempty"`
 	// ModTime is in nanoseconds since 1970.
 	ModTime int64 `json:"modTime"`
+	// Gone is when the file was found missing, in the same unit, or 0.
+	Gone int64 `json:"gone,omitempty"`
 
 	// Lead covers the first line, Head the first kilobyte, and Tail bytes up to or shortly before Offset.
 	Lead Mark `json:"lead,omitzero"`

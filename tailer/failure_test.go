@@ -165,9 +165,7 @@ func TestBounds(t *testing.T) {
 				equal(r, "files", len(t.files)+len(t.byID)+len(t.byName)+len(t.byPath)+len(t.byLead)+len(t.active)+len(t.undecided)+t.recency.Len(), 0)
 				equal(r, "folders and watches", fmt.Sprint(len(t.folders), len(t.byFolder), len(t.watchers)), "1 1 1")
 			})
-			state, err := checkpoint.Load(r.PositionFile)
-			r.must(err)
-			equal(r, "records", len(state.Records), 0)
+			equal(r, "records", r.records(), 0)
 		},
 		"names come and go in one folder": func(r *rig) {
 			r.start()

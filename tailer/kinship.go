@@ -1,17 +1,17 @@
 package tailer
 
-import "flumetail/checkpoint"
+import (
+	"time"
+
+	"flumetail/checkpoint"
+)
 
 // Equal content does not make a copy: short logs of two runs are often the same.
 // Names and times must also tell one of the stories below, of a newcomer n and a file f that has gone.
 
 // mayBeWholeCopy judges an n that has all that f was seen to hold.
 func mayBeWholeCopy(n, f *file) bool {
-	went := f.changed
-	if f.loss != nil {
-		went = f.loss.since
-	}
-	together := n.trial.since.Sub(went) < quietTime
+	together := cameAsItWent(n, f)
 	long := f.size >= markLen
 	alone := n.prev == nil && n.next == nil // not the next generation of some log
 	switch {
@@ -23,6 +23,18 @@ func mayBeWholeCopy(n, f *file) bool {
 		return together || long || n.modTime == f.modTime
 	}
 	return together && long && alone && f.role == checkpoint.Followed // moved from another file system
+}
+
+// cameAsItWent reports whether n may have appeared at the moment when f disappeared.
+func cameAsItWent(n, f *file) bool {
+	if f.loss == nil {
+		return n.trial.since.Sub(f.changed) < quietTime
+	}
+	// A start sees both at once. If f was missed before it, the time of n must tell.
+	if f.loss.began.Before(f.loss.since) && time.Unix(0, n.modTime).Sub(f.loss.began) >= quietTime {
+		return false
+	}
+	return n.trial.since.Sub(f.loss.since) < quietTime
 }
 
 // mayBeEarlierCopy judges an n that lacks the last bytes that f was seen to hold.

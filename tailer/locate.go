@@ -14,6 +14,8 @@ import (
 // while, so that the file or a copy of it can still turn up.
 type loss struct {
 	since time.Time
+	// began is since, unless an earlier run missed the file already.
+	began time.Time
 	id    inode.ID
 	// truncated means that other content has been seen under the same id.
 	truncated bool
@@ -126,7 +128,7 @@ func (t *Tailer) lose(f *file, truncated bool) {
 	}
 	t.Log.Debug("a file is gone", "file", f.where(), "truncated", truncated, "offset", f.read)
 	t.close(f)
-	f.loss = &loss{since: t.now, id: f.id, truncated: truncated, unmounted: !truncated && !f.deleted && f.path != "" && unmounted(f)}
+	f.loss = &loss{since: t.now, began: t.now, id: f.id, truncated: truncated, unmounted: !truncated && !f.deleted && f.path != "" && unmounted(f)}
 	if truncated || f.deleted {
 		unindex(t.byID, f.id, f) // the id is another file's now, or soon
 	}
@@ -166,9 +168,15 @@ func (t *Tailer) mourn(f *file) {
 		f.size, f.seen = f.read, mark{}
 		t.touch(f)
 	}
-	if age >= keep && len(f.flights) == 0 {
+	if (age >= keep || f.loss.reported && t.overdue(f)) && len(f.flights) == 0 {
 		t.forget(f)
 	}
+}
+
+// overdue reports whether a file has been missing for long enough, earlier runs
+// included, and all that has turned up meanwhile is known not to be its copy.
+func (t *Tailer) overdue(f *file) bool {
+	return t.now.Sub(f.loss.began) >= lossKeepTime && len(t.undecided)+len(t.staleFolders) == 0
 }
 
 func (t *Tailer) reportLoss(f *file, from, to int64) {

@@ -3,6 +3,7 @@ package tailer
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"flumetail/checkpoint"
 )
@@ -33,12 +34,14 @@ func (t *Tailer) willFlush(f *file) bool {
 // leftovers tells of what a single pass could not send.
 func (t *Tailer) leftovers() error {
 	var errs []error
-	for _, f := range t.files {
+	for _, f := range slices.Clone(t.files) {
 		switch {
 		case f.loss != nil && !f.loss.unmounted:
 			t.reportLoss(f, f.read, f.dataEnd())
 			f.size = f.read
-			t.touch(f)
+			if t.touch(f); t.overdue(f) {
+				t.forget(f)
+			}
 		case !f.counted():
 		case f.failure != nil:
 			errs = append(errs, fmt.Errorf("read %q: %w", f.where(), f.failure.err))

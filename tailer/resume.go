@@ -29,18 +29,26 @@ func (t *Tailer) resume(state checkpoint.State) error {
 			t.folder(p.Dir)
 		}
 	}
+	missed := map[*file]time.Time{}
 	for _, r := range state.Records {
 		t.keys = max(t.keys, r.Key)
-		t.restore(r)
+		if f := t.restore(r); f != nil && r.Gone != 0 {
+			missed[f] = time.Unix(0, r.Gone)
+		}
 	}
 	t.starting = true
 	t.scanFolders()
 	t.starting = false
+	for f, began := range missed {
+		if f.loss != nil {
+			f.loss.began = began
+		}
+	}
 	return nil
 }
 
 // restore tracks a recorded file, unless no pattern asks for it any more.
-func (t *Tailer) restore(r checkpoint.Record) {
+func (t *Tailer) restore(r checkpoint.Record) *file {
 	dir, name := split(r.Name)
 	d := t.folder(dir)
 	group, ok := 0, false
@@ -50,12 +58,12 @@ func (t *Tailer) restore(r checkpoint.Record) {
 	if !ok { // its folder may only be spelled differently now
 		r.Matched = false
 		if d, group, ok = t.respell(dir, name); !ok {
-			return
+			return nil
 		}
 		r.Name = join(d.path, name)
 	}
 	if t.excluded(r.Name) {
-		return
+		return nil
 	}
 	f := &file{
 		key: r.Key, role: r.Role, copy: r.Copy, group: group, id: r.ID, flume: r.Inode, name: r.Name, matched: r.Matched, path: r.Name, folder: d,
@@ -82,6 +90,7 @@ func (t *Tailer) restore(r checkpoint.Record) {
 		t.bind(f, f.id, "")
 		t.lose(f, false)
 	}
+	return f
 }
 
 func (t *Tailer) respell(dir, name string) (*folder, int, bool) {

@@ -17,6 +17,9 @@ func (t *Tailer) record(f *file) checkpoint.Record {
 	if t.byID[f.id] == f && (!f.deleted || f.heir != nil) { // a deleted file's id will be another's
 		r.ID = f.id
 	}
+	if f.loss != nil && !f.loss.unmounted {
+		r.Gone = f.loss.began.UnixNano()
+	}
 	if f.path != f.name {
 		r.Path = f.path
 	}

@@ -61,7 +61,7 @@ const stepTime = 7 * time.Millisecond
 
 var pauses = []time.Duration{
 	time.Millisecond, 20 * time.Millisecond, 300 * time.Millisecond, 600 * time.Millisecond, 1100 * time.Millisecond,
-	3500 * time.Millisecond, 3500 * time.Millisecond, 7 * time.Second, 25 * time.Second,
+	3500 * time.Millisecond, 3500 * time.Millisecond, 7 * time.Second, 25 * time.Second, 65 * time.Second,
 }
 
 var actions = map[string]func(w *world, l *log, n int){
