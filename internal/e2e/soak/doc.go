@@ -4,7 +4,7 @@
 // four modes. Two agents tail the files and balance over two real Flume collectors with
 // file channels. Collectors are killed, connections stall or are cut, configurations are
 // reloaded, and the state volume fills. One agent is also killed every few seconds. The
-// other lives throughout, to show that memory, goroutines and descriptors stay flat.
+// other lives throughout, to show that memory, goroutines, descriptors and state stay flat.
 //
 // Every line must arrive whole from each agent. Collectors stamp each receipt with a time
 // and a UUID, which tells an agent's repeat from a file channel's own replay. An agent may

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"flumetail/checkpoint"
 	. "flumetail/internal/testkit"
 	"flumetail/internal/testkit/flume"
 )
@@ -39,10 +40,11 @@ type soak struct {
 // agent is a flumetail, and the record of what it delivered.
 type agent struct {
 	*Host
-	name    string
-	conf    []string
-	reloads int
-	ledger  ledger
+	name         string
+	positionFile string
+	conf         []string
+	reloads      int
+	ledger       ledger
 }
 
 func TestSoak(t *testing.T) {
@@ -90,8 +92,9 @@ func (s *soak) agents() []*agent { return []*agent{s.victim, s.survivor} }
 func (s *soak) newAgent(name string) *agent {
 	state := filepath.Join(s.volume.dir, name)
 	Must(s.t, os.Mkdir(state, 0o755))
-	a := &agent{Host: NewHost(s.t), name: name, conf: []string{
-		Under("a1.sources.r1", "type = TAILDIR", "positionFile = "+state+"/position.json", "idleTimeout = 10000",
+	positionFile := filepath.Join(state, "position.json")
+	a := &agent{Host: NewHost(s.t), name: name, positionFile: positionFile, conf: []string{
+		Under("a1.sources.r1", "type = TAILDIR", "positionFile = "+positionFile, "idleTimeout = 10000",
 			"filegroups = f1", "filegroups.f1 = "+s.logs.Path(".*[.]log"), "headers.f1.agent = "+name),
 		"a1.sinks = k1 k2", AvroSink("k1", "c1", s.links[0].port), AvroSink("k2", "c1", s.links[1].port),
 		"a1.sinks.k1.request-timeout = 3000", "a1.sinks.k2.request-timeout = 3000",
@@ -134,14 +137,20 @@ func (s *soak) collect() {
 }
 
 // usage is one look at the surviving agent.
-type usage struct{ mib, goroutines, descriptors float64 }
+type usage struct{ mib, goroutines, descriptors, spareRecords float64 }
 
 func (s *soak) sampleUsage() {
 	goroutines, found := s.survivor.Metric("go_goroutines")
 	if !found {
 		s.t.Fatal("the surviving agent does not answer")
 	}
-	s.usage = append(s.usage, usage{s.survivor.ResidentMiB(), goroutines, float64(len(s.survivor.OpenFiles()))})
+	state, err := checkpoint.Load(s.survivor.positionFile)
+	Must(s.t, err)
+	files, err := os.ReadDir(s.logs.Path(""))
+	Must(s.t, err)
+	s.usage = append(s.usage, usage{
+		s.survivor.ResidentMiB(), goroutines, float64(len(s.survivor.OpenFiles())), float64(len(state.Records) - len(files)),
+	})
 }
 
 // judgeUsage compares the last quarter of the run with the second, when it had warmed up.
@@ -163,4 +172,5 @@ func (s *soak) judgeUsage() {
 	check("resident MiB", 4, func(u usage) float64 { return u.mib })
 	check("goroutines", 5, func(u usage) float64 { return u.goroutines })
 	check("descriptors", 5, func(u usage) float64 { return u.descriptors })
+	check("records of files that have gone", 30, func(u usage) float64 { return u.spareRecords })
 }
