@@ -1,6 +1,7 @@
 package tailer
 
 import (
+	"slices"
 	"time"
 
 	"flumetail/checkpoint"
@@ -61,6 +62,14 @@ func (f *file) overwrote(old *file) bool {
 }
 
 func (f *file) hasIDOf(lost *file) bool { return lost.loss != nil && lost.loss.id == f.id }
+
+// mayBeDoubtedGeneration reports whether f has the id of a lost generation, under
+// that one's name or an older one. A new copy that reuses the id gets a newer name.
+func (f *file) mayBeDoubtedGeneration() bool {
+	return slices.ContainsFunc(f.neighbours(), func(g *file) bool {
+		return f.hasIDOf(g) && g.path != "" && compareSuffixes(base(g.path), base(f.path)) >= 0
+	})
+}
 
 func (f *file) rotatedIn(s *series) bool { return f.series == s && !f.live() }
 

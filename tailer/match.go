@@ -80,7 +80,7 @@ func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 		return m, m.end != mark{}
 	}
 	m.evidence = min(n.size, max(f.read, f.head.End, f.seen.End))
-	if n.size < f.read && !f.loss.truncated {
+	if n.size < f.read && (!f.loss.truncated || n.mayBeDoubtedGeneration()) {
 		m.evidence = 0 // it may as well be an older generation with the same banner
 	} else if n.size == f.size && n.modTime == f.modTime {
 		m.evidence = n.size

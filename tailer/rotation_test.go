@@ -534,3 +534,24 @@ func rotateWithinAScan(r *rig, others int) {
 	r.settle()
 	r.has(append(second, third...)...)
 }
+
+func TestBannerOnlyGenerationIsNoCopyOfATruncatedFile(t *testing.T) {
+	writtenLate := func(name string) scenario {
+		return func(r *rig) {
+			r.start()
+			r.expect(r.add("a.log", "banner", 1)...)
+			r.rename("a.log", "a.log.1")
+			r.expect(slices.Concat(r.add("a.log", "banner", 1), r.add("a.log", "live", 50))...)
+			r.stop()
+			late := r.add("a.log.1", "late", 1)
+			r.setTime("a.log.1", r.stat("a.log").ModTime)
+			if name != "a.log.1" {
+				r.rename("a.log.1", name)
+			}
+			r.truncate("a.log", 0)
+			r.start()
+			r.expect(late...)
+		}
+	}
+	scenarios{"where it was": writtenLate("a.log.1"), "moved on": writtenLate("a.log.2")}.run(t)
+}
