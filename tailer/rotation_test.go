@@ -555,3 +555,24 @@ func TestBannerOnlyGenerationIsNoCopyOfATruncatedFile(t *testing.T) {
 	}
 	scenarios{"where it was": writtenLate("a.log.1"), "moved on": writtenLate("a.log.2")}.run(t)
 }
+
+func TestGenerationWithTheIDOfAnIgnoredCopyKeepsItsTurn(t *testing.T) {
+	scenario(func(r *rig) {
+		r.start()
+		r.expect(r.add("a.log", "banner", 1)...)
+		r.copyTruncate("a.log", "a.log.1")
+		r.add("a.log", "banner", 1) // so the truncation does not show
+		r.expect()
+		r.setDown(true)
+		backlog := r.add("a.log", "backlog", 100000)
+		r.rename("a.log.1", "a.log.2")
+		r.rename("a.log", "a.log.1")
+		banner := r.add("a.log", "banner", 1)
+		r.settle()
+		r.rename("a.log.1", "a.log.3")
+		newer := r.add("a.log.2", "newer", 3) // as a new file with the same id, on any file system
+		r.settle()
+		r.setDown(false)
+		r.expect(slices.Concat(backlog, banner, newer, banner)...)
+	}).run(t)
+}

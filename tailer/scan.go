@@ -127,7 +127,7 @@ func (f *file) idMayMislead(info inode.Info, moved bool) bool {
 		return f.read == 0 && (moved || changed && !f.live())
 	}
 	// What is known may be a banner. Only a live file is expected to change where it is.
-	return f.young() && changed && (moved || f.role != checkpoint.Ignored && !f.live())
+	return f.young() && changed && (moved || f.watched() && !f.live())
 }
 
 func (t *Tailer) isElsewhere(f *file, e *entry) bool {
