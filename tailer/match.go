@@ -79,16 +79,28 @@ func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 		m.end = t.agree(n, f, m.evidence)
 		return m, m.end != mark{}
 	}
-	m.evidence = min(n.size, max(f.read, f.head.End, f.seen.End))
-	if n.size < f.read && (!f.loss.truncated || n.mayBeDoubtedGeneration()) {
-		m.evidence = 0 // it may as well be an older generation with the same banner
-	} else if n.size == f.size && n.modTime == f.modTime {
-		m.evidence = n.size
-	}
+	m.evidence = weigh(n, f)
 	if ok = t.holds(n, f.head, f.safeTail, f.tail, f.seen); ok && n.size < f.read {
 		var err error
 		m.end, err = t.markAt(n, n.size)
 		ok = t.check(n, err)
 	}
 	return m, ok
+}
+
+// weigh returns how much of n speaks for its being the copy of a lost file, if it holds that file's marks.
+func weigh(n, f *file) int64 {
+	switch {
+	case n.size < f.read && (!f.loss.truncated || n.mayBeDoubtedGeneration()):
+		return 0 // it may as well be an older generation with the same banner
+	case n.size < f.read, n.size == f.size && n.modTime == f.modTime:
+		return n.size
+	}
+	verified := f.read
+	for _, m := range []mark{f.lead, f.head, f.seen} {
+		if m.End <= n.size {
+			verified = max(verified, m.End)
+		}
+	}
+	return verified
 }

@@ -576,3 +576,25 @@ func TestGenerationWithTheIDOfAnIgnoredCopyKeepsItsTurn(t *testing.T) {
 		r.expect(slices.Concat(backlog, banner, newer, banner)...)
 	}).run(t)
 }
+
+func TestShortCopyGoesToTheFileThatItIsKnownToRepeat(t *testing.T) {
+	scenario(func(r *rig) {
+		r.start()
+		r.expect(slices.Concat(r.add("a.log", "banner", 1), r.add("a.log", "sent", 5))...)
+		r.setDown(true)
+		rest := r.add("a.log", "rest", 2)
+		r.rename("a.log", "a.log.1")
+		r.add("a.log", "banner", 1)
+		r.add("a.log", "unread", 100)
+		r.settle()
+		r.stop()
+		rest = append(rest, r.add("a.log.1", "late", 2)...)
+		lost := len(r.read("a.log"))
+		r.compress("a.log.1")
+		r.remove("a.log")
+		r.start()
+		r.expect(rest...)
+		r.wait(lossReportTime)
+		r.expectLoss(lost)
+	}).run(t)
+}
