@@ -61,6 +61,21 @@ func TestGoneFileAcrossRuns(t *testing.T) {
 			r.must(r.once())
 			r.has("two")
 		},
+		"is known in its replacement after a crash before the two were compared": func(r *rig) {
+			r.write("a.log", "one\n")
+			r.must(r.once())
+			r.has("one")
+			r.write("spare", "one\n")
+			r.rename("spare", "a.log")
+			crashed := r.open()
+			crashed.publish() // as Run does first
+			r.must(crashed.saver.store.Close())
+			crashed.closeFiles()
+			r.wait(time.Hour)
+			r.write("a.log", "two\n")
+			r.must(r.once())
+			r.has("two")
+		},
 		"waits for a copy that is unfinished at the next start": func(r *rig) {
 			sent := r.add("a.log", "sent", 100)
 			r.must(r.once())

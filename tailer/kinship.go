@@ -32,7 +32,7 @@ func cameAsItWent(n, f *file) bool {
 		return n.trial.since.Sub(f.changed) < quietTime
 	}
 	// A start sees both at once. If f was missed before it, the time of n must tell.
-	if f.loss.began.Before(f.loss.since) && time.Unix(0, n.modTime).Sub(f.loss.began) >= quietTime {
+	if f.loss.fromEarlierRun() && time.Unix(0, n.modTime).Sub(f.loss.began) >= quietTime {
 		return false
 	}
 	return n.trial.since.Sub(f.loss.since) < quietTime

@@ -24,6 +24,8 @@ type loss struct {
 	reported  bool
 }
 
+func (l *loss) fromEarlierRun() bool { return l.began.Before(l.since) }
+
 const (
 	lossReportTime = 5 * time.Second
 	lossKeepTime   = time.Minute
@@ -176,8 +178,10 @@ func (t *Tailer) mourn(f *file) {
 // overdue reports whether a file has been missing for long enough, earlier runs
 // included, and all that has turned up meanwhile is known not to be its copy.
 func (t *Tailer) overdue(f *file) bool {
-	return t.now.Sub(f.loss.began) >= lossKeepTime && len(t.undecided)+len(t.staleFolders) == 0
+	return t.now.Sub(f.loss.began) >= lossKeepTime && t.allDecided()
 }
+
+func (t *Tailer) allDecided() bool { return len(t.undecided)+len(t.staleFolders) == 0 }
 
 func (t *Tailer) reportLoss(f *file, from, to int64) {
 	if from < to && f.role != checkpoint.Ignored {

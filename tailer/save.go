@@ -17,8 +17,9 @@ func (t *Tailer) record(f *file) checkpoint.Record {
 	if t.byID[f.id] == f && (!f.deleted || f.heir != nil) { // a deleted file's id will be another's
 		r.ID = f.id
 	}
-	if f.loss != nil && !f.loss.unmounted {
-		r.Gone = f.loss.began.UnixNano()
+	// While a newcomer may be its replacement, the file does not count as missing yet.
+	if l := f.loss; l != nil && !l.unmounted && (l.fromEarlierRun() || t.allDecided()) {
+		r.Gone = l.began.UnixNano()
 	}
 	if f.path != f.name {
 		r.Path = f.path
