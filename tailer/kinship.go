@@ -1,7 +1,6 @@
 package tailer
 
 import (
-	"slices"
 	"time"
 
 	"flumetail/checkpoint"
@@ -63,12 +62,10 @@ func (f *file) overwrote(old *file) bool {
 
 func (f *file) hasIDOf(lost *file) bool { return lost.loss != nil && lost.loss.id == f.id }
 
-// mayBeDoubtedGeneration reports whether f has the id of a lost generation, under
-// that one's name or an older one. A new copy that reuses the id gets a newer name.
-func (f *file) mayBeDoubtedGeneration() bool {
-	return slices.ContainsFunc(f.neighbours(), func(g *file) bool {
-		return f.hasIDOf(g) && g.path != "" && compareSuffixes(base(g.path), base(f.path)) >= 0
-	})
+// keepsPlaceOf reports whether f has the id of a lost file, under that one's name
+// or an older one. A new generation that reuses the id gets a newer name.
+func (f *file) keepsPlaceOf(lost *file) bool {
+	return f.hasIDOf(lost) && lost.path != "" && compareSuffixes(base(lost.path), base(f.path)) >= 0
 }
 
 func (f *file) rotatedIn(s *series) bool { return f.series == s && !f.live() }

@@ -1,6 +1,10 @@
 package tailer
 
-import "flumetail/checkpoint"
+import (
+	"slices"
+
+	"flumetail/checkpoint"
+)
 
 // mirrors reports whether n may be a copy, finished or not, of a file that is still there.
 func (t *Tailer) mirrors(n, f *file) bool {
@@ -91,7 +95,7 @@ func (t *Tailer) compare(n, f *file) (m match, ok bool) {
 // weigh returns how much of n speaks for its being the copy of a lost file, if it holds that file's marks.
 func weigh(n, f *file) int64 {
 	switch {
-	case n.size < f.read && (!f.loss.truncated || n.mayBeDoubtedGeneration()):
+	case n.size < f.read && (!f.loss.truncated || slices.ContainsFunc(n.neighbours(), n.keepsPlaceOf)):
 		return 0 // it may as well be an older generation with the same banner
 	case n.size < f.read, n.size == f.size && n.modTime == f.modTime:
 		return n.size

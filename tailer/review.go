@@ -115,7 +115,8 @@ func (t *Tailer) pairUp(newcomers []*file, onlyDeleted bool) (paired bool) {
 		return false
 	}
 	slices.SortStableFunc(matches, func(a, b match) int {
-		return cmp.Or(cmp.Compare(b.evidence, a.evidence), compareBools(b.exact, a.exact), compareBools(b.copy.deleted, a.copy.deleted))
+		return cmp.Or(cmp.Compare(b.evidence, a.evidence), compareBools(b.exact, a.exact),
+			compareBools(b.copy.keepsPlaceOf(b.original), a.copy.keepsPlaceOf(a.original)), compareBools(b.copy.deleted, a.copy.deleted))
 	})
 	taken := map[*file]bool{}
 	for _, m := range matches {

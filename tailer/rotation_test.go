@@ -536,7 +536,7 @@ func rotateWithinAScan(r *rig, others int) {
 }
 
 func TestBannerOnlyGenerationIsNoCopyOfATruncatedFile(t *testing.T) {
-	writtenLate := func(name string) scenario {
+	writtenLate := func(name, twin string) scenario {
 		return func(r *rig) {
 			r.start()
 			r.expect(r.add("a.log", "banner", 1)...)
@@ -549,11 +549,19 @@ func TestBannerOnlyGenerationIsNoCopyOfATruncatedFile(t *testing.T) {
 				r.rename("a.log.1", name)
 			}
 			r.truncate("a.log", 0)
+			if twin != "" { // which has a banner too, and nothing else
+				r.add(twin, "banner", 1)
+				r.setTime(twin, r.stat(name).ModTime)
+			}
 			r.start()
 			r.expect(late...)
 		}
 	}
-	scenarios{"where it was": writtenLate("a.log.1"), "moved on": writtenLate("a.log.2")}.run(t)
+	scenarios{
+		"where it was":  writtenLate("a.log.1", ""),
+		"moved on":      writtenLate("a.log.2", ""),
+		"beside a twin": writtenLate("a.log.1", "a.log.2"),
+	}.run(t)
 }
 
 func TestGenerationWithTheIDOfAnIgnoredCopyKeepsItsTurn(t *testing.T) {
