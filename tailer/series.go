@@ -67,7 +67,7 @@ func (f *file) moveBefore(n *file) {
 	if f.prev, f.next, n.prev = n.prev, n, f; f.prev != nil {
 		f.prev.next = f
 	}
-	f.started = false
+	f.started, f.urgent = false, false // if need be, it is rescued again, with its new predecessors
 }
 
 // namedBefore reports whether the names of two generations say that f is the older.

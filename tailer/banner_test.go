@@ -1,0 +1,99 @@
+package tailer
+
+import (
+	"slices"
+	"testing"
+)
+
+// Generations that begin with one banner are the hardest to tell apart.
+
+func TestBannerOnlyGenerationIsNoCopyOfATruncatedFile(t *testing.T) {
+	writtenLate := func(name, twin string) scenario {
+		return func(r *rig) {
+			r.start()
+			r.expect(r.add("a.log", "banner", 1)...)
+			r.rename("a.log", "a.log.1")
+			r.expect(slices.Concat(r.add("a.log", "banner", 1), r.add("a.log", "live", 50))...)
+			r.stop()
+			late := r.add("a.log.1", "late", 1)
+			r.setTime("a.log.1", r.stat("a.log").ModTime)
+			if name != "a.log.1" {
+				r.rename("a.log.1", name)
+			}
+			r.truncate("a.log", 0)
+			if twin != "" { // which has a banner too, and nothing else
+				r.add(twin, "banner", 1)
+				r.setTime(twin, r.stat(name).ModTime)
+			}
+			r.start()
+			r.expect(late...)
+		}
+	}
+	scenarios{
+		"where it was":  writtenLate("a.log.1", ""),
+		"moved on":      writtenLate("a.log.2", ""),
+		"beside a twin": writtenLate("a.log.1", "a.log.2"),
+	}.run(t)
+}
+
+func TestGenerationWithTheIDOfAnIgnoredCopyKeepsItsTurn(t *testing.T) {
+	scenario(func(r *rig) {
+		r.start()
+		r.expect(r.add("a.log", "banner", 1)...)
+		r.copyTruncate("a.log", "a.log.1")
+		r.add("a.log", "banner", 1) // so the truncation does not show
+		r.expect()
+		r.setDown(true)
+		backlog := r.add("a.log", "backlog", 100000)
+		r.rename("a.log.1", "a.log.2")
+		r.rename("a.log", "a.log.1")
+		banner := r.add("a.log", "banner", 1)
+		r.settle()
+		r.rename("a.log.1", "a.log.3")
+		newer := r.add("a.log.2", "newer", 3) // as a new file with the same id, on any file system
+		r.settle()
+		r.setDown(false)
+		r.expect(slices.Concat(backlog, banner, newer, banner)...)
+	}).run(t)
+}
+
+func TestShortCopyGoesToTheFileThatItIsKnownToRepeat(t *testing.T) {
+	scenario(func(r *rig) {
+		r.start()
+		r.expect(slices.Concat(r.add("a.log", "banner", 1), r.add("a.log", "sent", 5))...)
+		r.setDown(true)
+		rest := r.add("a.log", "rest", 2)
+		r.rename("a.log", "a.log.1")
+		r.add("a.log", "banner", 1)
+		r.add("a.log", "unread", 100)
+		r.settle()
+		r.stop()
+		rest = append(rest, r.add("a.log.1", "late", 2)...)
+		lost := len(r.read("a.log"))
+		r.compress("a.log.1")
+		r.remove("a.log")
+		r.start()
+		r.expect(rest...)
+		r.wait(lossReportTime)
+		r.expectLoss(lost)
+	}).run(t)
+}
+
+func TestLiveFileThatContinuesARescuedOneWaitsItsTurn(t *testing.T) {
+	scenario(func(r *rig) {
+		r.start()
+		r.setDown(true)
+		banner := r.add("a.log", "banner", 50)
+		r.settle()
+		r.truncate("a.log", 0)
+		r.expect(banner...) // into the spool, as nothing else has it
+		backlog := r.add("a.log", "backlog", 100000)
+		r.settle()
+		r.rename("a.log", "a.log.1")
+		r.add("a.log", "banner", 50)
+		newer := r.add("a.log", "newer", 3)
+		r.settle()
+		r.restart()
+		r.expect(slices.Concat(backlog, newer)...)
+	}).run(t)
+}
