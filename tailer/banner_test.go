@@ -97,3 +97,28 @@ func TestLiveFileThatContinuesARescuedOneWaitsItsTurn(t *testing.T) {
 		r.expect(slices.Concat(backlog, newer)...)
 	}).run(t)
 }
+
+func TestLaterGzipIsNoCopyOfAFileThatWentLongBefore(t *testing.T) {
+	scenario(func(r *rig) {
+		r.start()
+		banner := r.add("a.log", "banner", 1)
+		r.expect(banner...)
+		r.setDown(true)
+		r.add("a.log", "unsent", 5)
+		r.settle()
+		r.kill()
+		lost := len(r.read("a.log")) - len(banner[0]+"\n")
+		r.truncate("a.log", 0)
+		backlog := r.add("a.log", "backlog", 100000)
+		r.setDown(true)
+		r.start()
+		r.settle()
+		r.rename("a.log", "a.log.2")
+		newer := slices.Concat(r.add("a.log.1", "banner", 1), r.add("a.log.1", "newer", 1))
+		r.compress("a.log.1")
+		r.settle()
+		r.setDown(false)
+		r.expect(slices.Concat(backlog, newer)...)
+		r.expectLoss(lost)
+	}).run(t)
+}

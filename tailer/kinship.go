@@ -49,7 +49,7 @@ func mayBeEarlierCopy(n, f *file) bool {
 		return n.trial.wanted
 	case reachesOffset && f.read > 2*markLen: // the bytes before the offset will tell
 		return true
-	case reachesOffset && n.gzipSize > 0: // a compressor need not keep the time
+	case reachesOffset && n.gzipSize > 0 && cameAsItWent(n, f): // a compressor need not keep the time
 		return true
 	}
 	return n.modTime <= f.modTime // copytruncate under a writer that went on
