@@ -45,6 +45,7 @@ func TestGenerationWithTheIDOfAnIgnoredCopyKeepsItsTurn(t *testing.T) {
 		r.expect()
 		r.setDown(true)
 		backlog := r.add("a.log", "backlog", 100000)
+		r.settle()
 		r.rename("a.log.1", "a.log.2")
 		r.rename("a.log", "a.log.1")
 		banner := r.add("a.log", "banner", 1)
