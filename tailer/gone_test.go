@@ -4,15 +4,7 @@ import (
 	"fmt"
 	"testing"
 	"time"
-
-	"flumetail/checkpoint"
 )
-
-func (r *rig) records() int {
-	state, err := checkpoint.Load(r.PositionFile)
-	r.must(err)
-	return len(state.Records)
-}
 
 func TestGoneFileAcrossRuns(t *testing.T) {
 	scenarios{
@@ -32,8 +24,7 @@ func TestGoneFileAcrossRuns(t *testing.T) {
 			for i := range 10 {
 				name := fmt.Sprintf("job%c.log", 'a'+i)
 				lines := r.add(name, name, 1)
-				r.must(r.once())
-				r.has(lines...)
+				r.onceSends(lines...)
 				r.remove(name)
 				r.wait(2 * lossKeepTime)
 			}
@@ -41,30 +32,25 @@ func TestGoneFileAcrossRuns(t *testing.T) {
 		},
 		"does not claim a later file with the same lines": func(r *rig) {
 			r.write("job.log", "backup ok\n")
-			r.must(r.once())
-			r.has("backup ok")
+			r.onceSends("backup ok")
 			r.remove("job.log")
 			r.must(r.once())
 			r.wait(10 * time.Second)
 			r.write("job.log", "backup ok\n")
-			r.must(r.once())
-			r.has("backup ok")
+			r.onceSends("backup ok")
 		},
 		"is known in the file that replaced it at once": func(r *rig) {
 			r.write("a.log", "one\n")
-			r.must(r.once())
-			r.has("one")
+			r.onceSends("one")
 			r.remove("a.log")
 			r.must(r.once())
 			r.write("a.log", "one\ntwo\n")
 			r.wait(time.Hour)
-			r.must(r.once())
-			r.has("two")
+			r.onceSends("two")
 		},
 		"is known in its replacement after a crash before the two were compared": func(r *rig) {
 			r.write("a.log", "one\n")
-			r.must(r.once())
-			r.has("one")
+			r.onceSends("one")
 			r.write("spare", "one\n")
 			r.rename("spare", "a.log")
 			crashed := r.open()
@@ -73,13 +59,11 @@ func TestGoneFileAcrossRuns(t *testing.T) {
 			crashed.closeFiles()
 			r.wait(time.Hour)
 			r.write("a.log", "two\n")
-			r.must(r.once())
-			r.has("two")
+			r.onceSends("two")
 		},
 		"waits for a copy that is unfinished at the next start": func(r *rig) {
 			sent := r.add("a.log", "sent", 100)
-			r.must(r.once())
-			r.has(sent...)
+			r.onceSends(sent...)
 			rest := r.add("a.log", "rest", 100)
 			packed := gzipped(r.read("a.log"))
 			r.remove("a.log")

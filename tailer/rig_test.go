@@ -20,6 +20,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"flumetail/checkpoint"
 	"flumetail/inode"
 	"flumetail/internal/testkit"
 )
@@ -181,6 +182,15 @@ func (r *rig) once() error {
 	r.Once = true
 	tailer := r.open()
 	return errors.Join(tailer.Run(r.Context(), r), tailer.Close())
+}
+
+// onceSends requires a single pass to send exactly these lines.
+func (r *rig) onceSends(want ...string) { r.Helper(); r.must(r.once()); r.has(want...) }
+
+func (r *rig) records() int {
+	state, err := checkpoint.Load(r.PositionFile)
+	r.must(err)
+	return len(state.Records)
 }
 
 func (r *rig) Send(b *Batch, safe func(int)) {

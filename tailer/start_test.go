@@ -194,38 +194,31 @@ func TestOnce(t *testing.T) {
 	scenarios{
 		"sends what exists, through rotation": func(r *rig) {
 			first := r.add("a.log", "first", 20000)
-			r.must(r.once())
-			r.has(first...)
+			r.onceSends(first...)
 			rest := r.add("a.log", "rest", 3)
 			r.rename("a.log", "a.log.1")
 			r.compress("a.log.1")
 			next := r.add("a.log", "next", 3)
-			r.must(r.once())
-			r.has(slices.Concat(rest, next)...)
-			r.must(r.once())
-			r.has()
+			r.onceSends(slices.Concat(rest, next)...)
+			r.onceSends()
 		},
 		"leaves a line that is being written": func(r *rig) {
 			r.write("a.log", "one\ntw")
-			r.must(r.once())
-			r.has("one")
+			r.onceSends("one")
 			equal(r, "warnings", r.logged("still being written"), 1)
 			r.wait(time.Hour)
-			r.must(r.once())
-			r.has("tw")
+			r.onceSends("tw")
 		},
 		"ends a record": func(r *rig) {
 			r.Multiline = &Multiline{Joins: indented, Previous: true, MaxBytes: 99, MaxLines: 9}
 			r.write("a.log", "error\n at a\n")
-			r.must(r.once())
-			r.has("error\n at a\n")
+			r.onceSends("error\n at a\n")
 		},
 		"waits for the collector": func(r *rig) {
 			r.down = true
 			r.write("a.log", "one\n")
 			time.AfterFunc(time.Minute, func() { r.setDown(false) })
-			r.must(r.once())
-			r.has("one")
+			r.onceSends("one")
 		},
 		"fails on a damaged file, and sends the rest": func(r *rig) {
 			r.follow("*")
