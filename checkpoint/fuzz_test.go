@@ -23,7 +23,7 @@ func FuzzState(f *testing.F) {
 			if r.Name == "" || r.Offset < 0 || !slices.Contains([]Role{Followed, Newcomer, Ignored}, r.Role) {
 				t.Fatalf("accepted %+v", r)
 			}
-			for _, m := range []Mark{r.Lead, r.Head, r.Tail} {
+			for _, m := range []Mark{r.Lead, r.Head, r.Tail, r.Seen} {
 				if m.Start() < 0 || m.Len < 0 || m.Len > MaxMarkLen {
 					t.Fatalf("accepted %+v", m)
 				}

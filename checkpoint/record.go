@@ -41,11 +41,17 @@ type Record struct {
 	ModTime int64 `json:"modTime"`
 	// Gone is when the file was found missing, in the same unit, or 0.
 	Gone int64 `json:"gone,omitempty"`
+	// FormerID is the id that a missing file had, if that may be another file's by now.
+	// Truncated says that other content has been seen under it.
+	FormerID  inode.ID `json:"formerId,omitzero"`
+	Truncated bool     `json:"truncated,omitempty"`
 
 	// Lead covers the first line, Head the first kilobyte, and Tail bytes up to or shortly before Offset.
 	Lead Mark `json:"lead,omitzero"`
 	Head Mark `json:"head,omitzero"`
 	Tail Mark `json:"tail,omitzero"`
+	// Seen covers the unread end of a file of which little has been read.
+	Seen Mark `json:"seen,omitzero"`
 }
 
 // Role says whether a file is read.

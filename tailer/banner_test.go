@@ -3,6 +3,8 @@ package tailer
 import (
 	"slices"
 	"testing"
+
+	"flumetail/internal/testkit"
 )
 
 // Generations that begin with one banner are the hardest to tell apart.
@@ -120,6 +122,25 @@ func TestLaterGzipIsNoCopyOfAFileThatWentLongBefore(t *testing.T) {
 		r.settle()
 		r.setDown(false)
 		r.expect(slices.Concat(backlog, newer)...)
+		r.expectLoss(lost)
+	}).run(t)
+}
+
+func TestUnsentLinesTellWhichCopyIsTheirsAfterAStop(t *testing.T) {
+	scenario(func(r *rig) {
+		r.start()
+		banner := r.add("a.log", "banner", 50)
+		r.expect(banner...)
+		r.setDown(true)
+		r.add("a.log", "unsent", 2)
+		r.settle()
+		r.stop()
+		lost := len(r.read("a.log")) - len(testkit.Text(banner))
+		r.truncate("a.log", 0)
+		other := slices.Concat(r.add("a.log.1", "banner", 50), r.add("a.log.1", "another generation", 3))
+		r.start()
+		r.expect(other...)
+		r.wait(lossReportTime)
 		r.expectLoss(lost)
 	}).run(t)
 }

@@ -65,7 +65,7 @@ func (f *file) hasIDOf(lost *file) bool { return lost.loss != nil && lost.loss.i
 // keepsPlaceOf reports whether f has the id of a lost file, under that one's name
 // or an older one. A new generation that reuses the id gets a newer name.
 func (f *file) keepsPlaceOf(lost *file) bool {
-	return f.hasIDOf(lost) && lost.path != "" && compareSuffixes(base(lost.path), base(f.path)) >= 0
+	return f.hasIDOf(lost) && f.gzipSize == lost.gzipSize && lost.path != "" && compareSuffixes(base(lost.path), base(f.path)) >= 0
 }
 
 func (f *file) rotatedIn(s *series) bool { return f.series == s && !f.live() }

@@ -67,7 +67,7 @@ func (t *Tailer) restore(r checkpoint.Record) *file {
 	}
 	f := &file{
 		key: r.Key, role: r.Role, copy: r.Copy, group: group, id: r.ID, flume: r.Inode, name: r.Name, matched: r.Matched, path: r.Name, folder: d,
-		size: r.Size, gzipSize: r.Gzip, modTime: r.ModTime, lead: r.Lead, head: r.Head,
+		size: r.Size, gzipSize: r.Gzip, modTime: r.ModTime, lead: r.Lead, head: r.Head, seen: r.Seen,
 		read: r.Offset, safe: r.Offset, tail: r.Tail, safeTail: r.Tail,
 		aged: max(0, t.now.Sub(time.Unix(0, r.ModTime))),
 	}
@@ -87,8 +87,10 @@ func (t *Tailer) restore(r checkpoint.Record) *file {
 		t.byLead[f.lead] = f
 	}
 	if f.flume == "" && f.id == (inode.ID{}) { // it had gone already
+		lastPath := f.path
 		t.bind(f, f.id, "")
-		t.lose(f, false)
+		t.lose(f, r.Truncated)
+		f.path, f.loss.id = lastPath, r.FormerID
 	}
 	return f
 }

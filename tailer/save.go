@@ -12,10 +12,12 @@ func (t *Tailer) record(f *file) checkpoint.Record {
 	r := checkpoint.Record{
 		Key: f.key, Role: f.role, Copy: f.copy, Inode: f.flume, Name: f.name, Matched: f.matched,
 		Offset: f.safe, Size: f.dataEnd(), Gzip: f.gzipSize, ModTime: f.modTime,
-		Lead: f.lead, Head: f.head, Tail: f.safeTail,
+		Lead: f.lead, Head: f.head, Tail: f.safeTail, Seen: f.seen,
 	}
 	if t.byID[f.id] == f && (!f.deleted || f.heir != nil) { // a deleted file's id will be another's
 		r.ID = f.id
+	} else if f.loss != nil {
+		r.FormerID, r.Truncated = f.loss.id, f.loss.truncated
 	}
 	// While a newcomer may be its replacement, the file does not count as missing yet.
 	if l := f.loss; l != nil && !l.unmounted && (l.fromEarlierRun() || t.allDecided()) {
@@ -31,7 +33,7 @@ func (t *Tailer) record(f *file) checkpoint.Record {
 		r.Role = checkpoint.Ignored
 	}
 	if h := f.heir; h != nil { // the handle will not outlive the process
-		r.Size, r.Gzip, r.ModTime, r.Head = h.size, h.gzipSize, h.modTime, h.head
+		r.Size, r.Gzip, r.ModTime, r.Head, r.Seen = h.size, h.gzipSize, h.modTime, h.head, mark{}
 		if r.Offset > h.end.End {
 			r.Offset, r.Tail = h.end.End, h.end
 		}

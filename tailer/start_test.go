@@ -282,21 +282,28 @@ func TestStatus(t *testing.T) {
 }
 
 func TestCrashAfterTheFirstSaveKeepsADoubtedFileItsPosition(t *testing.T) {
-	scenario(func(r *rig) {
-		r.follow("a.log*")
-		r.start()
-		r.expect(r.add("a.log", "sent", 20)...)
-		r.rename("a.log", "a.log.1")
-		r.expect(r.add("a.log", "live", 1)...)
-		r.stop()
-		late := r.add("a.log.1", "late", 1)
-		r.rename("a.log.1", "a.log.2")
-		r.OnSave = func(error) { r.dead.Store(true) }
-		r.start()
-		r.settle()
-		r.stop()
-		r.OnSave = nil
-		r.start()
-		r.expect(late...)
-	}).run(t)
+	crashFollowing := func(globs ...string) scenario {
+		return func(r *rig) {
+			r.follow("a.log*")
+			r.start()
+			r.expect(r.add("a.log", "sent", 20)...)
+			r.rename("a.log", "a.log.1")
+			r.expect(r.add("a.log", "live", 1)...)
+			r.stop()
+			late := r.add("a.log.1", "late", 1)
+			r.rename("a.log.1", "a.log.2")
+			r.follow(globs...)
+			r.OnSave = func(error) { r.dead.Store(true) }
+			r.start()
+			r.settle()
+			r.stop()
+			r.OnSave = nil
+			r.start()
+			r.expect(late...)
+		}
+	}
+	scenarios{
+		"the same groups": crashFollowing("a.log*"),
+		"one more":        crashFollowing("a.log*", "b.log"),
+	}.run(t)
 }

@@ -15,7 +15,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
@@ -150,9 +149,6 @@ func (t *Tailer) Run(ctx context.Context, handler Handler) error {
 		t.mu.Unlock() // only long work asks, and that must not hold up Backlog
 		defer t.mu.Lock()
 		return ctx.Err() != nil
-	}
-	if !slices.Contains(t.fresh, true) {
-		t.catchUp() // the state cannot say that a doubted file has a newcomer's id
 	}
 	// Saved at once: after a crash, a second fresh start would skip what came in between.
 	t.publish()
