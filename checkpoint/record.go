@@ -27,6 +27,7 @@ type Record struct {
 	// Path is where the file was last seen, if that is not Name.
 	Path string `json:"path,omitempty"`
 	// Log names the series of generations that the file belongs to, if that is not the base of Name.
+	// It is a path if that log is written in another folder.
 	Log  string `json:"log,omitempty"`
 	Role Role   `json:"role,omitempty"`
 	// Copy marks a file that is ignored only because it repeats another.

@@ -11,20 +11,20 @@ import (
 // admit tracks the entries that no known file accounts for, oldest first.
 func (t *Tailer) admit(d *folder, l *listing) {
 	entries := slices.DeleteFunc(l.entries, func(e entry) bool { return e.claimed })
-	listed := map[string]bool{}
-	for _, e := range entries {
-		listed[base(e.name)] = true
+	logs := t.newRegistry(d, entries)
+	entries = slices.DeleteFunc(entries, func(e entry) bool {
+		known := t.byID[e.info.ID]
+		return known != nil && known.sighted == t.scans // another link to it
+	})
+	for i := range entries {
+		logs.assign(&entries[i])
 	}
-	isLive := func(name string) bool { return listed[name] || d.series[name] != nil }
+	logs.settleGuests(entries)
 	newcomers := make([]*file, 0, len(entries))
 	for _, e := range entries {
-		if known := t.byID[e.info.ID]; known != nil && known.sighted == t.scans {
-			continue // another link to it
-		}
 		f := &file{
 			role: checkpoint.Newcomer, group: e.group, name: e.name, matched: e.matched, folder: d,
-			id: e.info.ID, path: e.path, size: e.info.Size, sighted: t.scans,
-			series: d.seriesNamed(seriesOf(base(e.name), isLive)),
+			id: e.info.ID, path: e.path, size: e.info.Size, sighted: t.scans, series: e.series,
 		}
 		f.trial = t.openTrial(f, &e)
 		newcomers = append(newcomers, f)
@@ -43,7 +43,7 @@ func (t *Tailer) admit(d *folder, l *listing) {
 	}
 	for _, f := range newcomers {
 		if first[f.id] != f {
-			d.emptied = append(d.emptied, f.series)
+			f.series.folder.emptied = append(f.series.folder.emptied, f.series)
 			continue
 		}
 		t.keys++

@@ -127,9 +127,15 @@ func (t *Tailer) bind(f *file, id inode.ID, path string) {
 // rename records the name under which a pattern finds the file.
 func (t *Tailer) rename(f *file, name string, group int, d *folder) {
 	unindex(t.byName, f.name, f)
-	delete(f.folder.files, f)
+	f.leaveFolder()
 	f.name, f.group, f.folder, f.matched = name, group, d, true
 	t.byName[name], d.files[f] = f, struct{}{}
+	d.addGuest(f) // until a scan finds that the name is one of its log's
+}
+
+func (f *file) leaveFolder() {
+	delete(f.folder.files, f)
+	delete(f.folder.guests, f)
 }
 
 // forget removes a file that has nothing in flight.
@@ -139,7 +145,7 @@ func (t *Tailer) forget(f *file) {
 	unindex(t.byName, f.name, f)
 	unindex(t.byLead, f.lead, f)
 	unindex(t.byFlume, f.flume, f)
-	delete(f.folder.files, f)
+	f.leaveFolder()
 	delete(t.active, f)
 	delete(t.undecided, f)
 	delete(t.unsaved, f)

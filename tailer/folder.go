@@ -18,6 +18,11 @@ type folder struct {
 	files   map[*file]struct{}
 	series  map[string]*series
 	emptied []*series // kept while their evidence of a rotation counts
+	guests  map[*file]struct{}
+	rotated time.Time // the latest of its series'
+
+	nested   bool // it has subfolders
+	archives []archive
 
 	info     inode.Info // at the last scan
 	watched  []string   // real paths: its own, and those that its links lead into
@@ -94,7 +99,7 @@ func (d *folder) invalidate() {
 // changed reports whether names have come or gone since the last scan or poll.
 func (d *folder) changed() bool {
 	info, _ := inode.StatPath(d.path) // missing is a state like any other
-	return info != d.info
+	return info != d.info || d.archivesChanged()
 }
 
 // match returns the group that a name belongs to.
@@ -121,6 +126,13 @@ func (t *Tailer) generationOf(d *folder, name string) (live string, kind stamp, 
 		}
 	}
 	return live, kind, ok
+}
+
+func (d *folder) addGuest(f *file) {
+	if d.guests == nil {
+		d.guests = map[*file]struct{}{}
+	}
+	d.guests[f] = struct{}{}
 }
 
 func (d *folder) seriesNamed(name string) *series {

@@ -35,6 +35,8 @@ func (t *Tailer) succeed(n, f *file, end mark) {
 	}
 	if f.series == n.series {
 		f.fallInLine(n)
+	} else {
+		n.folder.invalidate() // which log's it is now is settled in a scan
 	}
 	t.forget(n)
 	if f.next != nil {

@@ -1,6 +1,7 @@
 package tailer
 
 import (
+	"slices"
 	"time"
 
 	"flumetail/checkpoint"
@@ -15,7 +16,7 @@ func mayBeWholeCopy(n, f *file) bool {
 	long := f.size >= markLen
 	alone := n.prev == nil && n.next == nil // not the next generation of some log
 	switch {
-	case n.hasIDOf(f) && (n.rotatedIn(f.series) || alone && together): // it is f, whose id was not trusted
+	case n.hasIDOf(f) && (n.rotatedIn(f.series) || together && (alone || n.series != f.series && !n.beginsLikeItsLog())): // it is f, whose id was not trusted
 		return true
 	case n.generationOf(f): // copied or compressed by a rotation
 		return n.trial.wanted || n.modTime+int64(timeSlack) >= f.modTime
@@ -23,6 +24,10 @@ func mayBeWholeCopy(n, f *file) bool {
 		return together || long || n.modTime == f.modTime
 	}
 	return together && long && alone && f.role == checkpoint.Followed // moved from another file system
+}
+
+func (f *file) beginsLikeItsLog() bool {
+	return slices.ContainsFunc(f.neighbours(), func(other *file) bool { return other.lead == f.lead })
 }
 
 // cameAsItWent reports whether n may have appeared at the moment when f disappeared.
@@ -75,5 +80,6 @@ func (f *file) rotatedIn(s *series) bool { return f.series == s && !f.live() }
 func (f *file) generationOf(original *file) bool {
 	truncated := original.loss != nil && original.loss.truncated
 	wasLive := base(original.name) == original.series.name
-	return f.rotatedIn(original.series) && (truncated || wasLive || !f.matched || f.gzipSize > 0 || original.gzipSize > 0)
+	return f.matched && f.name == original.name+".gz" ||
+		f.rotatedIn(original.series) && (truncated || wasLive || !f.matched || f.gzipSize > 0 || original.gzipSize > 0)
 }

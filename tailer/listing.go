@@ -20,6 +20,9 @@ type entry struct {
 	stamp   stamp
 	info    inode.Info
 	claimed bool
+	// hasKnownID means that it has the id of a file of which too little was known to be sure.
+	hasKnownID bool
+	series     *series
 }
 
 // listing is what a scan finds.
@@ -64,6 +67,7 @@ func (t *Tailer) listAtRest(d *folder) (*listing, error) {
 // list fills l with a folder's entries, and takes up the folders in it.
 func (t *Tailer) list(d *folder, l *listing) (err error) {
 	if d.info, err = inode.StatPath(d.path); err != nil || !d.info.Dir {
+		d.archives = nil
 		return err
 	}
 	resolved, err := filepath.EvalSymlinks(d.path)
@@ -91,6 +95,7 @@ func (t *Tailer) list(d *folder, l *listing) (err error) {
 			t.add(l, e)
 		}
 	}
+	t.listArchives(d, l, resolved, names)
 	return err
 }
 

@@ -38,7 +38,7 @@ func (t *Tailer) pollFolders() {
 			return false
 		}
 		info, _ := inode.StatPath(d.path) // missing is a state like any other
-		if info.ID != d.info.ID || info != d.info && (!d.announced || d.silent) {
+		if info.ID != d.info.ID || info != d.info && (!d.announced || d.silent) || d.archivesChanged() {
 			d.invalidate()
 		} else {
 			d.info, d.announced = info, false

@@ -1,6 +1,7 @@
 package tailer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -74,10 +75,14 @@ func (t *Tailer) restore(r checkpoint.Record) *file {
 	if r.Path != "" {
 		f.path = r.Path
 	}
+	home := d
 	if r.Log != "" {
-		name = r.Log
+		if dir, name = split(r.Log); dir != "" {
+			home = cmp.Or(t.folder(dir), d)
+		}
+		d.addGuest(f)
 	}
-	t.track(f, d.seriesNamed(name), f.modTime)
+	t.track(f, home.seriesNamed(name), f.modTime)
 	if f.flume != "" {
 		t.byFlume[f.flume] = f
 	}

@@ -32,7 +32,7 @@ func (t *Tailer) review() {
 
 // pending reports whether f is still a newcomer, and all that is known of its folder current.
 func (f *file) pending() bool {
-	return f.role == checkpoint.Newcomer && f.loss == nil && !f.folder.stale && f.failure == nil
+	return f.role == checkpoint.Newcomer && f.loss == nil && !f.folder.stale && !f.series.folder.stale && f.failure == nil
 }
 
 // gone reports whether a copy may take the file's place.
@@ -137,7 +137,7 @@ func (t *Tailer) standAlone(n *file) {
 	if tr.mirror && t.mayStillInherit(n) {
 		return
 	}
-	suspect := tr.stamp == dubious && n.series.ownStamps
+	suspect := tr.stamp == dubious && n.series.ownStamps || t.strayBelow(n)
 	if !n.matched && (tr.mirror || suspect || !tr.wanted && (!tr.plausible || !n.beginsLikeLive())) {
 		n.copy = n.copy || tr.mirror && (tr.wanted || tr.plausible)
 		t.decide(n, checkpoint.Ignored)

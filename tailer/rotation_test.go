@@ -51,14 +51,39 @@ func (r *rig) shift(format string, generations int) {
 	}
 }
 
+// scheme is a way to rotate a.log for the nth time, and the glob that follows it.
+type scheme struct {
+	glob   string
+	rotate func(r *rig, n int)
+}
+
+// run rotates three times in each of the circumstances.
+func (s scheme) run(t *testing.T) {
+	for during, live := range circumstances {
+		t.Run(during, scenario(func(r *rig) {
+			r.follow(s.glob)
+			first := r.add("a.log", "first", 100)
+			r.start()
+			r.expect(first...)
+			var want []string
+			live(r, func(pause func()) {
+				for n := range 3 {
+					want = append(want, r.add("a.log", fmt.Sprint("generation", n), 100)...)
+					pause()
+					s.rotate(r, n)
+				}
+				want = append(want, r.add("a.log", "last", 100)...)
+			})
+			r.expect(want...)
+		}).run)
+	}
+}
+
 func TestEveryGenerationIsSentOnceAndInOrder(t *testing.T) {
 	create := func(r *rig, n int) { r.shift("a.log.%d", n); r.rename("a.log", "a.log.1") }
 	copyTruncate := func(r *rig, n int) { r.shift("a.log.%d", n); r.copyTruncate("a.log", "a.log.1") }
 	compress := func(r *rig, n int) { create(r, n); r.compress("a.log.1") }
-	for name, c := range map[string]struct {
-		glob   string
-		rotate func(r *rig, n int)
-	}{
+	for name, c := range map[string]scheme{
 		"create":                     {"*.log", create},
 		"create, all match":          {"a.log*", create},
 		"copytruncate":               {"*.log", copyTruncate},
@@ -75,24 +100,7 @@ func TestEveryGenerationIsSentOnceAndInOrder(t *testing.T) {
 		"date before the extension":   {"a.log", func(r *rig, n int) { r.rename("a.log", fmt.Sprintf("a-2027-01-02.%d.log", n)) }},
 		"number before the extension": {"a.log", func(r *rig, n int) { r.shift("a.%d.log", n); r.rename("a.log", "a.1.log") }},
 	} {
-		for during, live := range circumstances {
-			t.Run(name+"/"+during, scenario(func(r *rig) {
-				r.follow(c.glob)
-				first := r.add("a.log", "first", 100)
-				r.start()
-				r.expect(first...)
-				var want []string
-				live(r, func(pause func()) {
-					for n := range 3 {
-						want = append(want, r.add("a.log", fmt.Sprint("generation", n), 100)...)
-						pause()
-						c.rotate(r, n)
-					}
-					want = append(want, r.add("a.log", "last", 100)...)
-				})
-				r.expect(want...)
-			}).run)
-		}
+		t.Run(name, c.run)
 	}
 }
 

@@ -26,7 +26,9 @@ func (t *Tailer) record(f *file) checkpoint.Record {
 	if f.path != f.name {
 		r.Path = f.path
 	}
-	if f.series.name != base(f.name) {
+	if dir, name := split(f.name); dir != f.series.folder.path {
+		r.Log = join(f.series.folder.path, f.series.name)
+	} else if name != f.series.name {
 		r.Log = f.series.name
 	}
 	if f.role == checkpoint.Newcomer && !f.trial.wanted && !f.trial.plausible {

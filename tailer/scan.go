@@ -97,6 +97,7 @@ func (t *Tailer) claim(d *folder, e *entry) bool {
 	moved := f.path != e.path
 	if f.handle == nil && f.idMayMislead(e.info, moved) {
 		t.lose(f, false)
+		e.hasKnownID = f.role != checkpoint.Ignored
 		return false
 	}
 	if moved || f.matched != e.matched || e.matched && f.name != e.name || f.loss != nil {

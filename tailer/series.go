@@ -84,7 +84,10 @@ func (t *Tailer) noteRotation(f *file) {
 	if !t.recent(s.rotated) || f.modTime < s.horizon {
 		s.horizon = f.modTime
 	}
-	s.rotated = t.now
+	if s.folder.nested && !t.starting && !t.recent(s.folder.rotated) {
+		s.folder.invalidate() // to look for an archive
+	}
+	s.rotated, s.folder.rotated = t.now, t.now
 }
 
 func (t *Tailer) recent(evidence time.Time) bool { return t.now.Sub(evidence) < evidenceTime }
@@ -115,7 +118,7 @@ func (t *Tailer) mayStart(f *file) bool {
 				return false
 			}
 		case p.role == checkpoint.Newcomer:
-			if p.size > 0 && (p.folder.stale || t.now.Sub(p.changed) <= quietTime) {
+			if p.size > 0 && (p.folder.stale || p.series.folder.stale || t.now.Sub(p.changed) <= quietTime) {
 				return false
 			}
 		default:

@@ -17,6 +17,8 @@ type trial struct {
 	stamp    stamp
 	replaces *file // had its name before
 
+	hasKnownID bool // see entry
+
 	// wanted means that it is read unless it is a copy. plausible means that it is
 	// read also if it begins like its live file, which may have been rotated unseen.
 	wanted, plausible bool
@@ -38,7 +40,7 @@ type trial struct {
 const timeSlack = 2 * time.Second
 
 func (t *Tailer) openTrial(f *file, e *entry) *trial {
-	tr := &trial{since: t.now, modTime: e.info.ModTime, stamp: e.stamp, wanted: e.matched, preexisting: t.starting && t.fresh[f.group]}
+	tr := &trial{since: t.now, modTime: e.info.ModTime, stamp: e.stamp, hasKnownID: e.hasKnownID, wanted: e.matched, preexisting: t.starting && t.fresh[f.group]}
 	live, s := t.byName[e.name], f.series
 	if e.matched {
 		tr.replaces = live

@@ -1,0 +1,96 @@
+package tailer
+
+import (
+	"io/fs"
+	"slices"
+
+	"flumetail/checkpoint"
+	"flumetail/inode"
+)
+
+// archive is a direct subfolder that logs are rotated into, such as logrotate's olddir.
+type archive struct {
+	path string     // with links resolved
+	info inode.Info // at the last scan
+}
+
+// listArchives adds the generations in a folder's latest archives. Other subfolders are tried only at a start and after a rotation.
+func (t *Tailer) listArchives(d *folder, l *listing, resolved string, names []fs.DirEntry) {
+	known := d.archives
+	d.archives, d.nested = nil, false
+	for _, name := range names {
+		if !name.IsDir() || len(d.rules) == 0 {
+			continue
+		}
+		d.nested = true
+		dir := join(resolved, name.Name())
+		due := t.starting || t.recent(d.rotated) || slices.ContainsFunc(known, func(a archive) bool { return a.path == dir })
+		if spelled := join(d.path, name.Name()); due && !t.private(spelled, d.path) {
+			info, _ := inode.StatPath(dir) // before reading, so that a change meanwhile shows
+			if t.listArchive(d, l, dir, t.byFolder[spelled]) {
+				d.archives = append(d.archives, archive{dir, info})
+			}
+		}
+	}
+	const most = 8 // there may be one for each day
+	slices.SortFunc(d.archives, func(a, b archive) int { return b.info.ModTime.Compare(a.info.ModTime) })
+	d.archives = d.archives[:min(most, len(d.archives))]
+	for _, a := range d.archives {
+		t.watch(d, l, a.path)
+	}
+}
+
+// listArchive reports whether dir holds generations of d's logs. It adds
+// those that are not found anyway, in the folder that patterns make of dir.
+func (t *Tailer) listArchive(d *folder, l *listing, dir string, own *folder) (found bool) {
+	names, _ := l.read(dir) // what cannot be listed is not found
+	above := map[string]bool{}
+	for _, name := range names {
+		live, kind, ok := t.generationOf(d, name.Name())
+		if !ok || kind == dubious || !name.Type().IsRegular() {
+			continue
+		}
+		e := entry{name: join(d.path, live), path: join(dir, name.Name()), stamp: kind}
+		if _, asked := above[live]; !asked {
+			above[live] = (t.byName[e.name] != nil || exists(e.name)) && !exists(join(dir, live)) && !t.excluded(e.name)
+		}
+		if !above[live] {
+			continue
+		}
+		if found = true; own != nil && t.concerns(own, name.Name()) {
+			continue
+		}
+		if e.group, _ = d.match(live); !t.excluded(e.path) {
+			t.add(l, e)
+		}
+	}
+	if found && own != nil && own.changed() {
+		own.invalidate()
+	}
+	return found
+}
+
+func exists(path string) bool {
+	_, err := inode.StatPath(path)
+	return !absent(err)
+}
+
+func (d *folder) archivesChanged() bool {
+	return slices.ContainsFunc(d.archives, func(a archive) bool {
+		info, _ := inode.StatPath(a.path)
+		return info != a.info
+	})
+}
+
+// strayBelow reports whether a newcomer in a subfolder must be left alone although its name is a generation's:
+// it is history that no start has seen, or its log is not known to rotate there, and another program may use the name.
+func (t *Tailer) strayBelow(n *file) bool {
+	dir, _ := split(n.path)
+	if above, _ := split(dir); n.trial.hasKnownID || len(n.folder.watched) == 0 || above != n.folder.watched[0] {
+		return false
+	}
+	return n.modTime < t.since.UnixNano() || !slices.ContainsFunc(n.neighbours(), func(f *file) bool {
+		lies, _ := split(f.path)
+		return lies == dir && (f.role == checkpoint.Followed || f.matched)
+	})
+}
