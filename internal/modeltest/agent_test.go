@@ -71,8 +71,12 @@ func (w *world) startAgent(fuse int) *agent {
 		return a
 	}
 	must(err)
+	patterns := []tailer.Pattern{{Dir: w.path(""), Name: w.matches}}
+	if w.Layout == archivedInView {
+		patterns = append(patterns, tailer.Pattern{Dir: w.path("old"), Name: w.matches})
+	}
 	a.tailer, err = tailer.Open(tailer.Options{
-		Groups:       []tailer.Group{{Name: "g", Patterns: []tailer.Pattern{{Dir: w.path(""), Name: w.matches}}}},
+		Groups:       []tailer.Group{{Name: "g", Patterns: patterns}},
 		PositionFile: filepath.Join(w.dir, "state", "position.json"),
 		IdleTimeout:  idleTimeout, PollOnly: true, Window: w.Window, MaxOpen: w.MaxOpen,
 		Log:     slog.New(stallingLog{w.log.Handler(), a}),
@@ -200,7 +204,7 @@ func (c collector) Send(spans []avrorpc.Span, done func(error)) {
 func (collector) Close() error { return nil }
 
 func (w *world) matches(name string) bool {
-	return strings.HasSuffix(name, ".log") && !strings.Contains(name, "-") || w.GenerationsMatch
+	return strings.HasSuffix(name, ".log") && !strings.Contains(name, "-") || w.GenerationsMatch && name != "old"
 }
 
 func must(err error) {

@@ -20,6 +20,7 @@ type generation struct {
 	log     string
 	name    string // empty once it is gone
 	copied  bool   // so its writer has never had it open
+	known   bool   // the agent has had time to record it as it is
 	written time.Time
 	moved   time.Time // when it was last made, copied or compressed
 	deleted time.Time // when it went, while the agent may still have to spool it
@@ -27,10 +28,13 @@ type generation struct {
 
 // log is a writer with its rotation.
 type log struct {
+	name    string // that matches
+	target  string // that is written
 	live    *generation
 	rotated []*generation // newest first
 	partial *line         // half written
 	days    int
+	targets int
 }
 
 func (w *world) path(name string) string { return filepath.Join(w.dir, "logs", name) }
@@ -38,7 +42,15 @@ func (w *world) path(name string) string { return filepath.Join(w.dir, "logs", n
 // stamp gives a file and its folder the simulated time.
 func (w *world) stamp(name string, at time.Time) {
 	must(os.Chtimes(w.path(name), at, at))
-	must(os.Chtimes(w.path(""), time.Now(), time.Now()))
+	w.stampFolderOf(name)
+}
+
+func (w *world) stampFolderOf(name string) {
+	dir := filepath.Dir(name)
+	if w.Layout == linked {
+		dir = "" // stands for the notification that a target's folder gives
+	}
+	must(os.Chtimes(w.path(dir), time.Now(), time.Now()))
 }
 
 func (w *world) put(g *generation, text string) {
@@ -57,10 +69,10 @@ func (w *world) read(name string) []byte {
 	return data
 }
 
-func (w *world) create(l *log, name string) {
-	l.live = &generation{log: name, name: name, moved: time.Now()}
+func (w *world) create(l *log) {
+	l.live = &generation{log: l.name, name: l.target, moved: time.Now()}
 	w.put(l.live, strings.Repeat("#a banner that every file starts with, to the letter\n", w.Banner))
-	w.stamp(name, time.Now())
+	w.stamp(l.target, time.Now())
 }
 
 const half = 20
@@ -92,7 +104,11 @@ func (w *world) appendHalf(l *log) {
 
 // makeRoom returns the name for the next generation, after the cascade of renames that frees it.
 func (w *world) makeRoom(l *log) string {
-	stem := strings.TrimSuffix(l.live.log, ".log")
+	stem := strings.TrimSuffix(l.target, ".log")
+	if w.Layout == archived || w.Layout == archivedInView {
+		stem = filepath.Join("old", stem)
+	}
+	defer w.stampFolderOf(stem)
 	if l.days++; w.Dated {
 		return fmt.Sprintf("%s-%s.log", stem, time.Date(2027, 1, l.days, 0, 0, 0, 0, time.UTC).Format(time.DateOnly))
 	}
@@ -108,7 +124,7 @@ func (w *world) makeRoom(l *log) string {
 
 func (w *world) retire(l *log, name string) {
 	l.live.name, l.rotated = name, slices.Insert(l.rotated, 0, l.live)
-	w.create(l, l.live.log)
+	w.create(l)
 }
 
 func (w *world) rename(l *log) {
@@ -128,7 +144,7 @@ func (w *world) copyTruncate(l *log, between int, pause time.Duration) {
 	w.model.each(func(x *line) { x.optional = x.optional || slices.Contains(doomed, x) })
 	w.pass(pause)
 	must(os.Truncate(w.path(l.live.name), 0))
-	l.live.moved, l.live.copied = time.Now(), true
+	l.live.moved, l.live.copied, l.live.known = time.Now(), true, false
 	w.retire(l, name)
 }
 
@@ -164,17 +180,22 @@ func (w *world) compress(l *log, keepTime bool, pause time.Duration) {
 			w.pass(time.Millisecond)
 			w.appendLines(l, l.live, 1)
 		}
-		g.moved = time.Now()
+		g.moved, g.known = time.Now(), false
 		return
 	}
 }
 
+// noticed reports whether the running agent has had time to see a generation as it is.
+func (w *world) noticed(g *generation) bool {
+	const noticeTime = 3 * time.Second
+	return w.running() && time.Since(g.written) > noticeTime && time.Since(g.moved) > noticeTime && time.Since(w.started) > noticeTime
+}
+
 // remove deletes a generation. Its lines must still arrive if the agent has had time and a handle for it.
 func (w *world) remove(g *generation) {
-	const noticeTime = 3 * time.Second
-	seen := w.running() && w.MaxOpen == plenty && time.Since(g.written) > noticeTime && time.Since(g.moved) > noticeTime && time.Since(w.started) > noticeTime
+	seen := w.noticed(g) && w.MaxOpen == plenty
 	must(os.Remove(w.path(g.name)))
-	must(os.Chtimes(w.path(""), time.Now(), time.Now()))
+	w.stampFolderOf(g.name)
 	if g.name, g.deleted = "", time.Now(); seen {
 		w.unspooled = append(w.unspooled, g)
 	} else {
@@ -187,8 +208,9 @@ func (w *world) giveUp(g *generation) {
 }
 
 func (w *world) removeOldest(l *log) {
-	for _, g := range slices.Backward(l.rotated) {
-		if g.name != "" {
+	for i, g := range slices.Backward(l.rotated) {
+		// The first one shows that the log rotates into its subfolder.
+		if first := i == len(l.rotated)-1; g.name != "" && !(first && strings.HasPrefix(g.name, "old")) {
 			w.remove(g)
 			return
 		}
@@ -199,14 +221,14 @@ func (w *world) removeOldest(l *log) {
 func (w *world) recreate(l *log) {
 	w.appendLines(l, l.live, 0)
 	w.remove(l.live)
-	w.create(l, l.live.log)
+	w.create(l)
 }
 
 func (w *world) truncate(l *log) {
 	w.appendLines(l, l.live, 0)
 	w.giveUp(l.live)
 	must(os.Truncate(w.path(l.live.name), 0))
-	w.create(l, l.live.log)
+	w.create(l)
 }
 
 // restore replaces the live file with a copy of itself.
@@ -218,7 +240,7 @@ func (w *world) restore(l *log) {
 	must(os.WriteFile(spare, w.read(l.live.name), 0o644))
 	must(os.Rename(spare, w.path(l.live.name)))
 	w.stamp(l.live.name, l.live.written)
-	l.live.moved = time.Now()
+	l.live.moved, l.live.known = time.Now(), false
 	w.pass(time.Second) // with two copies made within one poll, either could be the successor
 }
 

@@ -20,6 +20,7 @@ import (
 
 // setup is what stays the same during a sequence.
 type setup struct {
+	Layout           layout
 	GenerationsMatch bool
 	Dated            bool
 	Durable          bool
@@ -28,6 +29,16 @@ type setup struct {
 	MaxOpen          int
 	AdvancesEarly    bool // the planted fault
 }
+
+// layout says where a log's files lie.
+type layout int
+
+const (
+	beside         layout = iota
+	archived              // generations go to a subfolder
+	archivedInView        // which the patterns reach too
+	linked                // the matching name is a link to another folder
+)
 
 // plenty of handles is one for every file.
 const plenty = 1000
@@ -75,6 +86,7 @@ var actions = map[string]func(w *world, l *log, n int){
 	"recreate":       func(w *world, l *log, _ int) { w.recreate(l) },
 	"truncate":       func(w *world, l *log, _ int) { w.truncate(l) },
 	"restore":        func(w *world, l *log, _ int) { w.restore(l) },
+	"repoint":        func(w *world, l *log, _ int) { w.repoint(l) },
 	"wait":           func(w *world, _ *log, n int) { w.pass(pauses[n%len(pauses)]) },
 	"collector":      func(w *world, _ *log, n int) { w.setHealth(health(n % 5)) },
 	"outage":         func(w *world, _ *log, _ int) { w.setHealth(down) },
@@ -102,6 +114,7 @@ var sequences = rapid.Custom(func(t *rapid.T) sequence {
 	})
 	return sequence{
 		setup{
+			Layout:           rapid.SampledFrom([]layout{beside, archived, linked, archivedInView, beside}).Draw(t, "layout"),
 			GenerationsMatch: rapid.Bool().Draw(t, "generations match"), Dated: rapid.Bool().Draw(t, "dated"),
 			Durable: rapid.IntRange(0, 3).Draw(t, "durable") == 3, Banner: rapid.SampledFrom([]int{0, 1, 25}).Draw(t, "banner"),
 			Window: rapid.SampledFrom([]int{1 << 20, 600}).Draw(t, "window"), MaxOpen: rapid.SampledFrom([]int{plenty, plenty, 1}).Draw(t, "max open"),
@@ -174,12 +187,39 @@ func (w *world) pass(d time.Duration) {
 	synctest.Wait()
 	if !w.running() {
 		w.stop()
-	} else if health(w.health.Load()) == down {
+		return
+	}
+	w.markKnown()
+	if health(w.health.Load()) == down {
 		// Some seconds into an outage, a deleted file's rest must be in the spool.
 		const spoolTime = 6 * time.Second
 		w.unspooled = slices.DeleteFunc(w.unspooled, func(g *generation) bool {
 			return time.Since(g.deleted) > spoolTime && time.Since(w.downSince) > spoolTime
 		})
+	}
+}
+
+func (w *world) begin() {
+	for _, dir := range []string{"", "old", "../targets"} {
+		must(os.Mkdir(w.path(dir), 0o755))
+	}
+	for i, name := range []string{"a.log", "b.log"} {
+		l := &w.logs[i]
+		if l.name, l.target = name, name; w.Layout == linked {
+			w.link(l)
+		} else {
+			w.create(l)
+		}
+	}
+	w.start(0)
+	w.pass(time.Millisecond)
+	if w.Layout == archived || w.Layout == archivedInView { // a subfolder is read once a log is known to rotate into it
+		for i := range w.logs {
+			w.appendLines(&w.logs[i], w.logs[i].live, 1)
+			w.pass(time.Second)
+			w.rename(&w.logs[i])
+		}
+		w.pass(2 * time.Second)
 	}
 }
 
@@ -193,11 +233,7 @@ func play(root string, s sequence) error {
 	w := &world{setup: s.Setup, dir: dir, model: model{byText: map[string]*line{}, newest: map[string]int{}}}
 	w.log = slog.New(slog.NewTextHandler(&trace, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	w.log.Info("BEGIN", "setup", s.Setup)
-	must(os.Mkdir(w.path(""), 0o755))
-	w.create(&w.logs[0], "a.log")
-	w.create(&w.logs[1], "b.log")
-	w.start(0)
-	w.pass(time.Millisecond)
+	w.begin()
 	for _, step := range s.Steps {
 		w.log.Info("STEP", "step", step)
 		actions[step.Action](w, &w.logs[step.Log], step.Amount)
