@@ -10,8 +10,9 @@ import (
 
 // archive is a direct subfolder that logs are rotated into, such as logrotate's olddir.
 type archive struct {
-	path string     // with links resolved
-	info inode.Info // at the last scan
+	path    string     // with links resolved
+	info    inode.Info // at the last scan
+	reached *folder    // set if patterns reach it too
 }
 
 // listArchives adds the generations in a folder's latest archives. Other subfolders are tried only at a start and after a rotation.
@@ -27,8 +28,8 @@ func (t *Tailer) listArchives(d *folder, l *listing, resolved string, names []fs
 		due := t.starting || t.recent(d.rotated) || slices.ContainsFunc(known, func(a archive) bool { return a.path == dir })
 		if spelled := join(d.path, name.Name()); due && !t.private(spelled, d.path) {
 			info, _ := inode.StatPath(dir) // before reading, so that a change meanwhile shows
-			if t.listArchive(d, l, dir, t.byFolder[spelled]) {
-				d.archives = append(d.archives, archive{dir, info})
+			if a := (archive{dir, info, t.byFolder[spelled]}); t.listArchive(d, l, a) {
+				d.archives = append(d.archives, a)
 			}
 		}
 	}
@@ -40,32 +41,28 @@ func (t *Tailer) listArchives(d *folder, l *listing, resolved string, names []fs
 	}
 }
 
-// listArchive reports whether dir holds generations of d's logs. It adds
-// those that are not found anyway, in the folder that patterns make of dir.
-func (t *Tailer) listArchive(d *folder, l *listing, dir string, own *folder) (found bool) {
-	names, _ := l.read(dir) // what cannot be listed is not found
+// listArchive reports whether a subfolder holds generations of d's logs, and adds those that no pattern finds there.
+func (t *Tailer) listArchive(d *folder, l *listing, a archive) (found bool) {
+	names, _ := l.read(a.path) // what cannot be listed is not found
 	above := map[string]bool{}
 	for _, name := range names {
 		live, kind, ok := t.generationOf(d, name.Name())
 		if !ok || kind == dubious || !name.Type().IsRegular() {
 			continue
 		}
-		e := entry{name: join(d.path, live), path: join(dir, name.Name()), stamp: kind}
+		e := entry{name: join(d.path, live), path: join(a.path, name.Name()), stamp: kind}
 		if _, asked := above[live]; !asked {
-			above[live] = (t.byName[e.name] != nil || exists(e.name)) && !exists(join(dir, live)) && !t.excluded(e.name)
+			above[live] = (d.series[live] != nil || t.byName[e.name] != nil || exists(e.name)) && !exists(join(a.path, live)) && !t.excluded(e.name)
 		}
 		if !above[live] {
 			continue
 		}
-		if found = true; own != nil && t.concerns(own, name.Name()) {
+		if found = true; a.reached != nil && t.concerns(a.reached, name.Name()) {
 			continue
 		}
 		if e.group, _ = d.match(live); !t.excluded(e.path) {
 			t.add(l, e)
 		}
-	}
-	if found && own != nil && own.changed() {
-		own.invalidate()
 	}
 	return found
 }
@@ -73,6 +70,10 @@ func (t *Tailer) listArchive(d *folder, l *listing, dir string, own *folder) (fo
 func exists(path string) bool {
 	_, err := inode.StatPath(path)
 	return !absent(err)
+}
+
+func (d *folder) hasArchive(sub *folder) bool {
+	return slices.ContainsFunc(d.archives, func(a archive) bool { return a.reached == sub })
 }
 
 func (d *folder) archivesChanged() bool {

@@ -37,8 +37,7 @@ func (r registry) logOf(name string) string {
 
 // logAbove returns the log of the parent folder that a name is a generation of, if it is none of this folder's.
 func (r registry) logAbove(name string) *series {
-	dir, _ := split(r.folder.path)
-	parent := r.byFolder[dir]
+	parent := r.parent(r.folder)
 	if parent == nil || len(parent.series) == 0 {
 		return nil
 	}
@@ -57,8 +56,15 @@ func (r registry) assign(e *entry) {
 	}
 	if e.series = r.logAbove(name); e.series == nil {
 		e.series = r.folder.seriesNamed(r.logOf(base(e.name)))
-	} else if group, ok := e.series.folder.match(e.series.name); ok && !e.matched {
-		e.name, e.group = join(e.series.folder.path, e.series.name), group
+		return
+	}
+	above := e.series.folder
+	if group, ok := above.match(e.series.name); ok && !e.matched {
+		e.name, e.group = join(above.path, e.series.name), group
+	}
+	if above.scanned != r.scans { // the two must be seen together
+		above.rotated = r.now
+		above.invalidate()
 	}
 }
 

@@ -69,6 +69,14 @@ func (t *Tailer) folder(path string) *folder {
 	return d
 }
 
+// parent returns the folder above, if patterns reach it.
+func (t *Tailer) parent(d *folder) *folder {
+	if dir, name := split(d.path); name != "" {
+		return t.byFolder[dir]
+	}
+	return nil
+}
+
 // private reports whether a path is in a private folder that the pattern's root is not in.
 func (t *Tailer) private(path, root string) bool {
 	return slices.ContainsFunc(t.Private, func(private string) bool { return within(path, private) && !within(root, private) })

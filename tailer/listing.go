@@ -27,6 +27,8 @@ type entry struct {
 
 // listing is what a scan finds.
 type listing struct {
+	folder   *folder
+	before   inode.Info // the folder's, at the scan before
 	entries  []entry
 	problems map[string]error
 	watched  []string
@@ -50,16 +52,34 @@ func (l *listing) read(dir string) ([]fs.DirEntry, error) {
 	return l.names[dir], err
 }
 
-// listAtRest lists a folder, and again if it changed meanwhile: names from before
-// a rotation with files from after it mislead. A large folder may never be at rest.
-func (t *Tailer) listAtRest(d *folder) (*listing, error) {
+// listAtRest lists a folder and the archives that patterns reach, and again if they changed meanwhile:
+// names from before a rotation with files from after it mislead. A large folder may never be at rest.
+func (t *Tailer) listAtRest(d *folder) []*listing {
 	const tries, large = 4, 1000
+	before := map[*folder]inode.Info{}
 	for try := 1; ; try++ {
-		l := &listing{problems: map[string]error{}, names: map[string][]fs.DirEntry{}}
-		err := t.list(d, l)
-		t.unwatch(d, l.watched)
-		if l.raced = d.changed(); !l.raced || try == tries || l.size > large {
-			return l, err
+		names, size := map[string][]fs.DirEntry{}, 0
+		listOne := func(d *folder) *listing {
+			if _, listed := before[d]; !listed {
+				before[d] = d.info
+			}
+			d.stale, d.scanned = false, t.scans
+			l := &listing{folder: d, before: before[d], problems: map[string]error{}, names: names}
+			if err := t.list(d, l); err != nil && !absent(err) {
+				l.problems[d.path] = err // nothing can be told about its files
+			}
+			t.unwatch(d, l.watched)
+			size += l.size
+			return l
+		}
+		listings := []*listing{listOne(d)}
+		for _, a := range d.archives {
+			if a.reached != nil {
+				listings = append(listings, listOne(a.reached))
+			}
+		}
+		if listings[0].raced = d.changed(); !listings[0].raced || try == tries || size > large {
+			return listings
 		}
 	}
 }
@@ -115,8 +135,7 @@ func (t *Tailer) enter(path string, link bool) bool {
 // loops reports whether a link has led back to a folder above.
 func (t *Tailer) loops(d *folder) bool {
 	for above := d; above != nil && !above.root; {
-		parent, _ := split(above.path)
-		if above = t.byFolder[parent]; above != nil && above.info.ID == d.info.ID {
+		if above = t.parent(above); above != nil && above.info.ID == d.info.ID {
 			return true
 		}
 	}

@@ -42,7 +42,7 @@ func (t *Tailer) locate(missing []*file, l *listing) {
 		info, err := inode.StatPath(f.path)
 		switch deleted := f.heir == nil && f.isDeleted(err); {
 		case err == nil && info.ID == f.id && f.flume == "" && !deleted:
-			if _, failed := l.problems[f.name]; f.matched && !failed || f.moved || f.heir == nil && !f.unchanged(info) {
+			if _, failed := l.problems[f.name]; f.matched && !failed || f.moved || f.heir == nil && (!f.unchanged(info) || !f.matched && t.wantsHandle(f)) {
 				t.follow(f, f.path)
 			}
 		case err != nil && !absent(err) && !deleted: // cannot tell

@@ -440,6 +440,18 @@ func TestDeleted(t *testing.T) {
 			r.restart()
 			r.expect(lines...)
 		},
+		"outside the pattern, after a restart": func(r *rig) {
+			r.notOnWindows("a drained file is not held")
+			r.start()
+			r.expect(r.add("a.log", "a", 1)...)
+			r.rename("a.log", "kept.bak")
+			r.settle()
+			r.restart()
+			r.settle()
+			late := r.add("kept.bak", "late", 3)
+			r.remove("kept.bak")
+			r.expect(late...)
+		},
 		"its writer goes on": func(r *rig) {
 			r.notOnWindows("a deleted file is released as soon as it is drained")
 			r.start()

@@ -1,6 +1,7 @@
 package tailer
 
 import (
+	"slices"
 	"time"
 
 	"flumetail/checkpoint"
@@ -14,40 +15,51 @@ func (t *Tailer) scanFolders() {
 		d := t.staleFolders[0]
 		t.staleFolders = t.staleFolders[1:]
 		// A scan that races with a rotation is repeated at once, but not for ever.
-		if rounds[d]++; rounds[d] > 3 || t.now.Before(d.notBefore) {
+		if rounds[d]++; d.stale && (rounds[d] > 3 || t.now.Before(d.notBefore)) {
 			later = append(later, d)
-		} else {
+			continue
+		}
+		scanned := d.scanned
+		if parent := t.parent(d); d.stale && parent != nil && (t.starting && parent.stale || parent.hasArchive(d)) {
+			t.scan(parent)
+		}
+		if d.stale && d.scanned == scanned {
 			t.scan(d)
 		}
 	}
 	t.staleFolders = append(t.staleFolders, later...)
 }
 
-// scan brings what is known of a folder's files in line with what it holds.
+// scan brings what is known of the files in a folder and its archives in line with what they hold.
 func (t *Tailer) scan(d *folder) {
-	began, before := time.Now(), d.info
+	began := time.Now()
 	t.scans++
-	d.stale, d.scanned = false, t.scans
-	l, err := t.listAtRest(d)
-	if err != nil && !absent(err) {
-		l.problems[d.path] = err // nothing can be told about its files
-	} else {
-		t.reconcile(d, l)
+	listings := t.listAtRest(d)
+	t.reconcile(slices.DeleteFunc(slices.Clone(listings), func(l *listing) bool { return l.problems[l.folder.path] != nil }))
+	size := 0
+	for _, l := range listings {
+		t.report(l.folder, l.problems)
+		t.dropSeries(l.folder)
+		size += l.size
 	}
-	t.report(d, l.problems)
-	t.dropSeries(d)
+	for _, l := range listings {
+		t.schedule(l, began, size)
+	}
+}
 
+// schedule decides when a folder is scanned again, after a scan of so many names.
+func (t *Tailer) schedule(l *listing, began time.Time, size int) {
 	// A twentieth of the time, or more if a new file would wait for seconds, goes into scans that have a cause, and next to none into the others.
 	// A small folder's scan is slow only when the process was held up.
 	const negligible, small = 2 * time.Millisecond, 100
-	cost := time.Since(began)
-	if cost > negligible && l.size > small && !t.starting {
+	d, cost := l.folder, time.Since(began)
+	if cost > negligible && size > small && !t.starting {
 		d.notBefore = began.Add(min(20*cost, 3*time.Second))
 	}
 	switch {
 	case l.awaited:
 		d.again = began
-	case d.info != before: // a listing can race with a rename, and a folder's time is coarse
+	case d.info != l.before: // a listing can race with a rename, and a folder's time is coarse
 		d.again = began.Add(max(quietTime, 20*cost))
 	case len(d.problems) > 0:
 		d.again = began.Add(max(quietTime, 500*cost))
@@ -56,27 +68,31 @@ func (t *Tailer) scan(d *folder) {
 	}
 }
 
-func (t *Tailer) reconcile(d *folder, l *listing) {
+func (t *Tailer) reconcile(listings []*listing) {
 	// Of several names for one file, it keeps the one it has, and else gets one that matches.
 	for _, eligible := range []func(*entry) bool{
 		func(e *entry) bool { f := t.byID[e.info.ID]; return e.matched && f != nil && f.name == e.name },
 		func(e *entry) bool { return e.matched },
 		func(*entry) bool { return true },
 	} {
-		for i := range l.entries {
-			if e := &l.entries[i]; !e.claimed && eligible(e) {
-				e.claimed = t.claim(d, e)
+		for _, l := range listings {
+			for i := range l.entries {
+				if e := &l.entries[i]; !e.claimed && eligible(e) {
+					e.claimed = t.claim(l.folder, e)
+				}
 			}
 		}
 	}
-	var missing []*file
-	for f := range d.files {
-		if f.sighted != t.scans && f.loss == nil {
-			missing = append(missing, f)
+	for _, l := range listings {
+		var missing []*file
+		for f := range l.folder.files {
+			if f.sighted != t.scans && f.loss == nil {
+				missing = append(missing, f)
+			}
 		}
+		t.locate(missing, l)
 	}
-	t.locate(missing, l)
-	t.admit(d, l)
+	t.admit(listings)
 }
 
 // claim reports whether an entry is a known file, and if so follows it there.
@@ -135,7 +151,7 @@ func (t *Tailer) isElsewhere(f *file, e *entry) bool {
 	if f.matched {
 		return t.isAt(f, f.name)
 	}
-	return !e.matched && t.isAt(f, f.path)
+	return !e.matched && f.path != e.path && t.isAt(f, f.path)
 }
 
 // follow takes a file to a path at which it no longer has its matching name, and checks its content there.

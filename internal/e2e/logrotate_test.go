@@ -11,12 +11,15 @@ import (
 // or stopped; and with a pattern that matches the live name alone, or the rotated ones too.
 func TestLogrotate(t *testing.T) {
 	NeedsLogrotate(t)
+	const olddir = "olddir old\ncreateolddir 0755"
 	modes := map[string]func(round int) string{
 		"create":                func(int) string { return "create" },
 		"copytruncate":          func(int) string { return "copytruncate" },
 		"compress":              func(int) string { return "create\ncompress" },
 		"delaycompress":         func(int) string { return "create\ncompress\ndelaycompress" },
 		"copytruncate_compress": func(int) string { return "copytruncate\ncompress" },
+		"olddir_compress":       func(int) string { return "create\ncompress\n" + olddir },
+		"olddir_copytruncate":   func(int) string { return "copytruncate\n" + olddir },
 		// A day passes with each round.
 		"dateext": func(round int) string { return fmt.Sprintf("create\ndateext\ndateformat -%%Y%%m0%d", round+1) },
 	}
