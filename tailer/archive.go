@@ -85,13 +85,13 @@ func (d *folder) archivesChanged() bool {
 
 // strayBelow reports whether a newcomer in a subfolder must be left alone although its name is a generation's:
 // it is history that no start has seen, or its log is not known to rotate there, and another program may use the name.
-func (t *Tailer) strayBelow(n *file) bool {
-	dir, _ := split(n.path)
-	if above, _ := split(dir); n.trial.hasKnownID || len(n.folder.watched) == 0 || above != n.folder.watched[0] {
+func (f *file) strayBelow() bool {
+	dir, _ := split(f.path)
+	if above, _ := split(dir); f.trial.hasKnownID || len(f.folder.watched) == 0 || above != f.folder.watched[0] {
 		return false
 	}
-	return n.modTime < t.since.UnixNano() || !slices.ContainsFunc(n.neighbours(), func(f *file) bool {
-		lies, _ := split(f.path)
-		return lies == dir && (f.role == checkpoint.Followed || f.matched)
+	return f.trial.early || !slices.ContainsFunc(f.neighbours(), func(other *file) bool {
+		lies, _ := split(other.path)
+		return lies == dir && (other.role == checkpoint.Followed || other.matched)
 	})
 }

@@ -57,6 +57,17 @@ func TestSubfolder(t *testing.T) {
 				equal(r, "name", line.name, "a.log")
 			}
 		},
+		"a crash before an unseen generation is decided on": func(r *rig) {
+			r.start()
+			r.expect(r.add("a.log", "first", 3)...)
+			r.stop()
+			r.rename("a.log", "old/a.log.2")
+			unseen := r.add("old/a.log.1", "unseen", 3)
+			r.wait(time.Hour)
+			r.crashAfterTheFirstSave()
+			r.start()
+			r.expect(unseen...)
+		},
 		"a private one is not read": func(r *rig) {
 			r.Private = []string{r.path("old")}
 			r.start()

@@ -137,7 +137,7 @@ func (t *Tailer) standAlone(n *file) {
 	if tr.mirror && t.mayStillInherit(n) {
 		return
 	}
-	suspect := tr.stamp == dubious && n.series.ownStamps || t.strayBelow(n)
+	suspect := tr.stamp == dubious && n.series.ownStamps || n.strayBelow()
 	if !n.matched && (tr.mirror || suspect || !tr.wanted && (!tr.plausible || !n.beginsLikeLive())) {
 		n.copy = n.copy || tr.mirror && (tr.wanted || tr.plausible)
 		t.decide(n, checkpoint.Ignored)

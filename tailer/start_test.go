@@ -281,6 +281,14 @@ func TestStatus(t *testing.T) {
 	}.run(t)
 }
 
+func (r *rig) crashAfterTheFirstSave() {
+	r.OnSave = func(error) { r.dead.Store(true) }
+	r.start()
+	r.settle()
+	r.stop()
+	r.OnSave = nil
+}
+
 func TestCrashAfterTheFirstSaveKeepsADoubtedFileItsPosition(t *testing.T) {
 	crashFollowing := func(globs ...string) scenario {
 		return func(r *rig) {
@@ -293,11 +301,7 @@ func TestCrashAfterTheFirstSaveKeepsADoubtedFileItsPosition(t *testing.T) {
 			late := r.add("a.log.1", "late", 1)
 			r.rename("a.log.1", "a.log.2")
 			r.follow(globs...)
-			r.OnSave = func(error) { r.dead.Store(true) }
-			r.start()
-			r.settle()
-			r.stop()
-			r.OnSave = nil
+			r.crashAfterTheFirstSave()
 			r.start()
 			r.expect(late...)
 		}

@@ -18,6 +18,7 @@ type trial struct {
 	replaces *file // had its name before
 
 	hasKnownID bool // see entry
+	early      bool // it was last written before Tailer.since
 
 	// wanted means that it is read unless it is a copy. plausible means that it is
 	// read also if it begins like its live file, which may have been rotated unseen.
@@ -40,13 +41,16 @@ type trial struct {
 const timeSlack = 2 * time.Second
 
 func (t *Tailer) openTrial(f *file, e *entry) *trial {
-	tr := &trial{since: t.now, modTime: e.info.ModTime, stamp: e.stamp, hasKnownID: e.hasKnownID, wanted: e.matched, preexisting: t.starting && t.fresh[f.group]}
+	tr := &trial{
+		since: t.now, modTime: e.info.ModTime, stamp: e.stamp, hasKnownID: e.hasKnownID, early: e.info.ModTime.Before(t.since),
+		wanted: e.matched, preexisting: t.starting && t.fresh[f.group],
+	}
 	live, s := t.byName[e.name], f.series
 	if e.matched {
 		tr.replaces = live
 	} else if !tr.preexisting {
 		unseen := live == nil || !live.matched || live.role == checkpoint.Newcomer || t.recent(s.blind)
-		tr.plausible = e.stamp != dubious && !e.info.ModTime.Before(t.since)
+		tr.plausible = e.stamp != dubious && !tr.early
 		tr.wanted = tr.plausible && unseen
 		if t.recent(s.rotated) {
 			tr.wanted = e.info.ModTime.Add(timeSlack).UnixNano() >= s.horizon
