@@ -278,6 +278,13 @@ func TestNames(t *testing.T) {
 			r.wait(5 * time.Minute)
 			r.expectInAnyOrder(slices.Concat(r.add("ac.log.1", "two", 3), r.add("ac.log", "three", 3))...)
 		},
+		"a date-stamped file is copied and truncated": func(r *rig) {
+			r.follow("*")
+			r.start()
+			r.expect(r.add("a-2027-01-02.log", "first", 3)...)
+			r.copyTruncate("a-2027-01-02.log", "a-2027-01-02.log.1")
+			r.expect(r.add("a-2027-01-02.log", "next", 3)...)
+		},
 		"history is not read at a fresh start": func(r *rig) {
 			r.add("a.log.1", "history", 3)
 			r.write("a.log.2.gz", gzipped("older\n"))

@@ -209,8 +209,8 @@ func (w *world) giveUp(g *generation) {
 
 func (w *world) removeOldest(l *log) {
 	for i, g := range slices.Backward(l.rotated) {
-		// The first one shows that the log rotates into its subfolder.
-		if first := i == len(l.rotated)-1; g.name != "" && !(first && strings.HasPrefix(g.name, "old")) {
+		showsSubfolder := i == len(l.rotated)-1 && strings.HasPrefix(g.name, "old")
+		if g.name != "" && !showsSubfolder {
 			w.remove(g)
 			return
 		}
