@@ -3,6 +3,7 @@ package tailer
 import (
 	"io/fs"
 	"slices"
+	"strings"
 
 	"flumetail/checkpoint"
 	"flumetail/inode"
@@ -47,7 +48,7 @@ func (t *Tailer) listArchive(d *folder, l *listing, a archive) (found bool) {
 	above := map[string]bool{}
 	for _, name := range names {
 		live, kind, ok := t.generationOf(d, name.Name())
-		if !ok || kind == dubious || !name.Type().IsRegular() {
+		if !ok || !name.Type().IsRegular() {
 			continue
 		}
 		e := entry{name: join(d.path, live), path: join(a.path, name.Name()), stamp: kind}
@@ -92,6 +93,9 @@ func (f *file) strayBelow() bool {
 	}
 	return f.trial.early || !slices.ContainsFunc(f.neighbours(), func(other *file) bool {
 		lies, _ := split(other.path)
-		return lies == dir && (other.role == checkpoint.Followed || other.matched)
+		return undated(lies) == undated(dir) && (other.role == checkpoint.Followed || other.matched)
 	})
 }
+
+// undated makes one archive of the folders for each day or month.
+func undated(dir string) string { return strings.TrimRight(dir, digits+separators) }

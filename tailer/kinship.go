@@ -79,7 +79,7 @@ func (f *file) rotatedIn(s *series) bool { return f.series == s && !f.live() }
 // plain files that both match under rotated names, each is a generation of its own.
 func (f *file) generationOf(original *file) bool {
 	truncated := original.loss != nil && original.loss.truncated
-	wasLive := base(original.name) == original.series.name
+	wasRotated := original.series.isRotatedName(original.name)
 	return f.matched && f.name == original.name+".gz" ||
-		f.rotatedIn(original.series) && (truncated || wasLive || !f.matched || f.gzipSize > 0 || original.gzipSize > 0)
+		f.rotatedIn(original.series) && (truncated || !wasRotated || !f.matched || f.gzipSize > 0 || original.gzipSize > 0)
 }
