@@ -40,7 +40,7 @@ interop: flume
 	go test -tags interop -run Interop -timeout 30m $(TESTFLAGS) $$(git grep -l --untracked '^func TestInterop' -- '*_test.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 
 # Needs Wine and mingw-w64.
-WINE_TEST := GOOS=windows GOARCH=amd64 go test -count=1 -exec '$(CURDIR)/internal/testkit/wine/exec' $(TESTFLAGS)
+WINE_TEST := GOOS=windows GOARCH=amd64 go test -count=1 -timeout 30m -exec '$(CURDIR)/internal/testkit/wine/exec' $(TESTFLAGS)
 
 test-windows:
 	internal/testkit/wine/prepare

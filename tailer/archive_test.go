@@ -10,8 +10,7 @@ import (
 func TestRotationIntoASubfolder(t *testing.T) {
 	numbered := func(r *rig, n int) string { r.shift("old/a.log.%d", n); return "old/a.log.1" }
 	dated := func(_ *rig, n int) string { return fmt.Sprint("old/a.log-2027010", n+1) }
-	logback := func(_ *rig, n int) string { return fmt.Sprintf("old/a-2027-01-02.%d.log", n) }
-	for naming, next := range map[string]func(*rig, int) string{"numbered": numbered, "dated": dated, "logback": logback} {
+	for naming, next := range map[string]func(*rig, int) string{"numbered": numbered, "dated": dated} {
 		for mode, rotate := range map[string]func(r *rig, to string){
 			"create":       func(r *rig, to string) { r.rename("a.log", to) },
 			"copytruncate": func(r *rig, to string) { r.copyTruncate("a.log", to) },

@@ -32,6 +32,11 @@ func (r registry) isWritten(name string) bool {
 }
 
 func (r registry) logOf(name string) string {
+	if final, temporary := strings.CutSuffix(name, ".tmp"); temporary {
+		if log := r.logOf(final); r.isWritten(log) {
+			return log
+		}
+	}
 	return seriesOf(name, func(live string) bool { return r.implied[live] || r.isWritten(live) })
 }
 

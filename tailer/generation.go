@@ -60,6 +60,16 @@ func liveNames(name string) iter.Seq2[string, stamp] {
 	}
 }
 
+// derivesFrom reports whether a rotation may have made one name of another.
+func derivesFrom(name, live string) bool {
+	for candidate := range liveNames(name) {
+		if candidate == live {
+			return true
+		}
+	}
+	return false
+}
+
 // seriesOf returns the name that all generations of a log have in common. A date
 // always makes a generation; a number only of a name that is live.
 func seriesOf(name string, isLive func(string) bool) string {

@@ -80,6 +80,6 @@ func (f *file) rotatedIn(s *series) bool { return f.series == s && !f.live() }
 func (f *file) generationOf(original *file) bool {
 	truncated := original.loss != nil && original.loss.truncated
 	wasRotated := original.series.isRotatedName(original.name)
-	return f.matched && f.name == original.name+".gz" ||
+	return f.matched && f.folder == original.folder && derivesFrom(base(f.name), base(original.name)) ||
 		f.rotatedIn(original.series) && (truncated || !wasRotated || !f.matched || f.gzipSize > 0 || original.gzipSize > 0)
 }

@@ -9,7 +9,7 @@ import (
 // mirrors reports whether n may be a copy, finished or not, of a file that is still there.
 func (t *Tailer) mirrors(n, f *file) bool {
 	switch {
-	case f.gone(), f.series == n.series && n.live(), f.role == checkpoint.Newcomer && (f.gzipSize > 0 || f.series != n.series && n.gzipSize == 0):
+	case f.gone(), f.series == n.series && n.live(), f.role == checkpoint.Newcomer && (f.series != n.series || f.gzipSize > 0):
 		return false
 	case n.gzipSize > 1<<20 && t.now.Sub(n.changed) < quietTime: // not worth inflating yet
 		return true

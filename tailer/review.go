@@ -186,8 +186,7 @@ func (t *Tailer) decide(n *file, role checkpoint.Role) {
 // originals returns the files that begin like n and that n could be a copy of.
 func (t *Tailer) originals(n *file) []*file {
 	var files []*file
-	uncompressed := strings.TrimSuffix(strings.TrimSuffix(n.path, ".tmp"), ".gz")
-	others := []*file{n.trial.replaces, t.byPath[uncompressed], t.byLead[n.lead]}
+	others := []*file{n.trial.replaces, t.byPath[strings.TrimSuffix(n.path, ".gz")], t.byLead[n.lead]}
 	for _, f := range append(n.neighbours(), others...) {
 		if f != nil && f != n && f.index >= 0 && f.lead == n.lead && n.lead.Len > 0 &&
 			(f.head.End != n.head.End || f.head == n.head) && !slices.Contains(files, f) {

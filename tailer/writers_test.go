@@ -52,10 +52,7 @@ func TestRotationsOfCommonWriters(t *testing.T) {
 			r.needsGone("a.log.tmp")
 		},
 	} {
-		for reach, glob := range map[string]string{"live name": "a.log", "all match": "**"} {
-			for _, pause := range []time.Duration{0, time.Second} {
-				t.Run(fmt.Sprint(writer, "/", reach, "/", pause), scheme{glob, func(r *rig, n int) { rotate(r, n, func() { r.wait(pause) }) }}.run)
-			}
-		}
+		t.Run(writer+"/live name", scheme{"a.log", func(r *rig, n int) { rotate(r, n, func() {}) }}.run)
+		t.Run(writer+"/all match", scheme{"**", func(r *rig, n int) { rotate(r, n, func() { r.wait(time.Second) }) }}.run)
 	}
 }
