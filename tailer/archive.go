@@ -45,7 +45,7 @@ func (t *Tailer) listArchives(d *folder, l *listing, resolved string, names []fs
 // listArchive reports whether a subfolder holds generations of d's logs, and adds those that no pattern finds there.
 func (t *Tailer) listArchive(d *folder, l *listing, a archive) (found bool) {
 	names, _ := l.read(a.path) // what cannot be listed is not found
-	above := map[string]bool{}
+	above := map[string]bool{} // by live name: it is written in d, and not here
 	for _, name := range names {
 		live, kind, ok := t.generationOf(d, name.Name())
 		if !ok || !name.Type().IsRegular() {
@@ -53,7 +53,8 @@ func (t *Tailer) listArchive(d *folder, l *listing, a archive) (found bool) {
 		}
 		e := entry{name: join(d.path, live), path: join(a.path, name.Name()), stamp: kind}
 		if _, asked := above[live]; !asked {
-			above[live] = (d.series[live] != nil || t.byName[e.name] != nil || exists(e.name)) && !exists(join(a.path, live)) && !t.excluded(e.name)
+			isLog := d.series[live] != nil || t.byName[e.name] != nil || exists(e.name)
+			above[live] = isLog && !t.excluded(e.name) && !exists(join(a.path, live))
 		}
 		if !above[live] {
 			continue
@@ -61,7 +62,7 @@ func (t *Tailer) listArchive(d *folder, l *listing, a archive) (found bool) {
 		if found = true; a.reached != nil && t.concerns(a.reached, name.Name()) {
 			continue
 		}
-		if e.group, _ = d.match(live); !t.excluded(e.path) {
+		if e.group, _ = d.match(live); !t.excluded(join(join(d.path, base(a.path)), name.Name())) {
 			t.add(l, e)
 		}
 	}

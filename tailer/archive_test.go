@@ -24,6 +24,15 @@ func TestRotationIntoASubfolder(t *testing.T) {
 }
 
 func TestSubfolder(t *testing.T) {
+	copyIsNotRead := func(r *rig) {
+		r.start()
+		r.expect(r.add("a.log", "first", 3)...)
+		r.stop()
+		r.add("a.log", "hidden", 3)
+		r.copyTruncate("a.log", "old/a.log.1")
+		r.start()
+		r.expect()
+	}
 	scenarios{
 		"history is not read": func(r *rig) {
 			r.add("old/a.log.1", "history", 3)
@@ -69,13 +78,11 @@ func TestSubfolder(t *testing.T) {
 		},
 		"a private one is not read": func(r *rig) {
 			r.Private = []string{r.path("old")}
-			r.start()
-			r.expect(r.add("a.log", "first", 3)...)
-			r.stop()
-			r.add("a.log", "private", 3)
-			r.copyTruncate("a.log", "old/a.log.1")
-			r.start()
-			r.expect()
+			copyIsNotRead(r)
+		},
+		"an excluded one is not read": func(r *rig) {
+			r.Exclude = func(path string) bool { return within(path, r.path("old")) }
+			copyIsNotRead(r)
 		},
 	}.run(t)
 }

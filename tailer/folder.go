@@ -136,13 +136,6 @@ func (t *Tailer) generationOf(d *folder, name string) (live string, kind stamp, 
 	return live, kind, ok
 }
 
-func (d *folder) addGuest(f *file) {
-	if d.guests == nil {
-		d.guests = map[*file]struct{}{}
-	}
-	d.guests[f] = struct{}{}
-}
-
 func (d *folder) seriesNamed(name string) *series {
 	s := d.series[name]
 	if s == nil {

@@ -1,6 +1,7 @@
 package tailer
 
 import (
+	"strings"
 	"time"
 
 	"flumetail/checkpoint"
@@ -68,6 +69,12 @@ func (f *file) moveBefore(n *file) {
 		f.prev.next = f
 	}
 	f.started, f.urgent = false, false // if need be, it is rescued again, with its new predecessors
+}
+
+// isRotatedName reports whether a path has the series' name with a number or date.
+func (s *series) isRotatedName(path string) bool {
+	name := strings.TrimSuffix(base(path), ".gz")
+	return name != s.name && seriesOf(name, func(live string) bool { return live == s.name }) == s.name
 }
 
 // namedBefore reports whether the names of two generations say that f is the older.
