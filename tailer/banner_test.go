@@ -126,6 +126,23 @@ func TestLaterGzipIsNoCopyOfAFileThatWentLongBefore(t *testing.T) {
 	}).run(t)
 }
 
+func TestAnotherLogsGenerationWithAReusedIDIsNotFollowed(t *testing.T) {
+	scenario(func(r *rig) {
+		banners := slices.Concat(r.add("../targets/a", "banner", 1), r.add("../targets/b", "banner", 1))
+		r.link("a.log", "../targets/a")
+		r.link("b.log", "../targets/b")
+		r.start()
+		r.expect(banners...)
+		r.expect(r.add("../targets/a", "sent", 3)...)
+		r.stop()
+		r.rename("../targets/b", "../targets/a.1") // as a copy with the same id, on any file system
+		r.add("../targets/a.1", "sent", 3)
+		r.remove("a.log")
+		r.start()
+		r.expect()
+	}).run(t)
+}
+
 func TestUnsentLinesTellWhichCopyIsTheirsAfterAStop(t *testing.T) {
 	scenario(func(r *rig) {
 		r.start()

@@ -88,11 +88,22 @@ func (t *Tailer) search(dir string, wanted map[inode.ID]*file, l *listing, desce
 			continue
 		}
 		info, err := inode.StatPath(path)
-		if f := wanted[info.ID]; err == nil && f != nil && !t.excluded(path) {
+		if f := wanted[info.ID]; err == nil && f != nil && !t.excluded(path) && !t.isAnothersGeneration(f, path, info) {
 			delete(wanted, f.id)
 			t.follow(f, path)
 		}
 	}
+}
+
+// isAnothersGeneration reports whether the name of a file with f's id says more than that id does.
+func (t *Tailer) isAnothersGeneration(f *file, path string, info inode.Info) bool {
+	dir, name := split(path)
+	for live := range liveNames(name) {
+		if other := t.byPath[join(dir, live)]; other != nil && other.series != f.series {
+			return f.handle == nil && f.idMayMislead(info, true)
+		}
+	}
+	return false
 }
 
 // vanish deals with a file that has no known path any more.
