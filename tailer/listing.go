@@ -2,7 +2,6 @@ package tailer
 
 import (
 	"cmp"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -173,38 +172,4 @@ func (t *Tailer) add(l *listing, e entry) {
 	} else if e.matched && !absent(err) {
 		l.problems[e.name] = cmp.Or(err, inode.ErrNotRegular)
 	}
-}
-
-// addLink adds a link's target and, as it is rotated where it lies, its generations.
-func (t *Tailer) addLink(d *folder, l *listing, e entry) {
-	var err error
-	if e.path, err = filepath.EvalSymlinks(e.path); err != nil {
-		l.problems[e.name] = errors.Join(errors.New("the link leads nowhere"), err)
-		return
-	}
-	dir, target := split(e.path)
-	t.watch(d, l, dir)
-	t.add(l, e)
-	if dir == l.watched[0] {
-		if _, ok := d.match(target); ok {
-			return // listed in their own right
-		}
-	}
-	names, _ := l.read(dir) // without them the target is still followed
-	for _, name := range names {
-		if !sharesStart(name.Name(), target) {
-			continue
-		}
-		for live, kind := range liveNames(name.Name()) {
-			if path := join(dir, name.Name()); live == target && !t.excluded(path) {
-				t.add(l, entry{name: e.name, path: path, group: e.group, stamp: kind})
-			}
-		}
-	}
-}
-
-// sharesStart is a quick test for whether name may be a generation of live.
-func sharesStart(name, live string) bool {
-	stem := len(live) - len(filepath.Ext(live))
-	return len(name) > len(live) && name[:stem] == live[:stem]
 }
