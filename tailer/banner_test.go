@@ -3,6 +3,7 @@ package tailer
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"flumetail/internal/testkit"
 )
@@ -140,6 +141,23 @@ func TestAnotherLogsGenerationWithAReusedIDIsNotFollowed(t *testing.T) {
 		r.remove("a.log")
 		r.start()
 		r.expect()
+	}).run(t)
+}
+
+func TestGenerationAsOldAsTheBannerThatHidItsRotationIsFollowed(t *testing.T) {
+	scenario(func(r *rig) {
+		r.start()
+		banner := r.add("a.log", "banner", 1)
+		r.expect(banner...)
+		r.wait(time.Hour)
+		r.stop()
+		written := r.stat("a.log").ModTime
+		r.copyTruncate("a.log", "a.log.1")
+		r.setTime("a.log.1", written)
+		r.add("a.log", "banner", 1)
+		r.start()
+		r.expect()
+		r.expect(slices.Concat(banner, r.add("a.log.1", "late", 1))...)
 	}).run(t)
 }
 

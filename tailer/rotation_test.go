@@ -124,7 +124,12 @@ func TestOneChange(t *testing.T) {
 		"file link repointed, and its target compressed": func(r *rig) (string, func() string) {
 			r.write("../one/x", "")
 			r.link("a.log", "../one/x")
-			return "../one/x", func() string { r.write("../two/x", ""); r.link("a.log", "../two/x"); r.compress("../one/x"); return "../two/x" }
+			return "../one/x", func() string {
+				r.write("../two/x", "")
+				r.link("a.log", "../two/x")
+				r.compress("../one/x")
+				return "../two/x"
+			}
 		},
 		"folder link repointed": func(r *rig) (string, func() string) {
 			r.follow("current/*.log")

@@ -19,6 +19,8 @@ type series struct {
 	horizon int64
 	// blind is when it last had a live file too empty to show a rotation.
 	blind time.Time
+	// beforeStop is the time that its live file had before a stop in which a banner may have hidden a rotation.
+	beforeStop int64
 	// ownStamps is set once it was seen to rotate to a name that is not dubious.
 	ownStamps bool
 }

@@ -18,7 +18,7 @@ type trial struct {
 	replaces *file // had its name before
 
 	hasKnownID bool // see entry
-	early      bool // it was last written before Tailer.since
+	early      bool // it is old enough to be history
 
 	// wanted means that it is read unless it is a copy. plausible means that it is
 	// read also if it begins like its live file, which may have been rotated unseen.
@@ -41,11 +41,12 @@ type trial struct {
 const timeSlack = 2 * time.Second
 
 func (t *Tailer) openTrial(f *file, e *entry) *trial {
-	tr := &trial{
-		since: t.now, modTime: e.info.ModTime, stamp: e.stamp, hasKnownID: e.hasKnownID, early: e.info.ModTime.Before(t.since),
-		wanted: e.matched, preexisting: t.starting && t.fresh[f.group],
-	}
 	live, s := t.byName[e.name], f.series
+	tr := &trial{
+		since: t.now, modTime: e.info.ModTime, stamp: e.stamp, hasKnownID: e.hasKnownID,
+		wanted: e.matched, preexisting: t.starting && t.fresh[f.group],
+		early: e.info.ModTime.Before(t.since) && (s.beforeStop == 0 || e.info.ModTime.UnixNano() < s.beforeStop),
+	}
 	if e.matched {
 		tr.replaces = live
 	} else if !tr.preexisting {
