@@ -14,8 +14,8 @@ type mark = checkpoint.Mark
 
 // file is one run of content, through all the names and copies that rotation gives it.
 type file struct {
-	key    uint64
-	stream uint64 // if it is not key
+	key    uint64 // of its record
+	stream uint64 // of its batches
 	role   checkpoint.Role
 	copy   bool // ignored for as long as it only repeats another
 	group  int
@@ -97,7 +97,7 @@ func (f *file) unchanged(info inode.Info) bool {
 
 // track adds a file to the tailer.
 func (t *Tailer) track(f *file, s *series, modTime int64) {
-	f.index, f.changed = len(t.files), t.now
+	f.index, f.changed, f.stream = len(t.files), t.now, f.key
 	t.files = append(t.files, f)
 	f.folder.files[f] = struct{}{}
 	s.insert(f, modTime)

@@ -53,10 +53,6 @@ func (t *Tailer) transfer(f *file, s *series) {
 	f.series.remove(f)
 	s.insert(f, f.modTime)
 	f.started, f.urgent, f.waitsFor = false, false, nil
-	if len(f.flights) == 0 { // the key keeps its place across a restart
-		t.keys++
-		t.forgotten, f.key = append(t.forgotten, f.key), t.keys
-	}
 	if !f.live() {
 		t.noteRotation(f)
 	}

@@ -60,9 +60,7 @@ func (t *Tailer) succeed(n, f *file, end mark) {
 func (f *file) fallInLine(n *file) {
 	switch {
 	case n.live(), f.young() && (n.size > f.size || n.size == f.size && n.gzipSize == 0): // n may only share a banner with f
-		if f.moveBefore(n); len(f.flights) == 0 {
-			f.key, n.key = n.key, f.key
-		}
+		f.moveBefore(n)
 	case f.young(): // f may have been truncated unseen, and the time of a gzip file is no guide
 		for p := f.next; p != nil && p != n && p.next != nil && p.modTime <= f.modTime && p.namedBefore(n); p = f.next {
 			f.moveBefore(p.next)

@@ -1,6 +1,7 @@
 package tailer
 
 import (
+	"cmp"
 	"time"
 
 	"flumetail/checkpoint"
@@ -55,11 +56,24 @@ func (t *Tailer) markPosition(f *file) {
 	}
 }
 
+// keyInOrder gives new keys to the successors that have older ones than f. A start lines generations up by their keys.
+func (t *Tailer) keyInOrder(f *file) {
+	for ; f.next != nil && f.next.key < f.key; f = f.next {
+		t.keys++
+		t.forgotten, f.next.key = append(t.forgotten, f.next.key), t.keys
+		t.unsaved[f.next] = struct{}{}
+	}
+}
+
 // publish passes what has changed to the store.
 func (t *Tailer) publish() {
 	t.published = t.now
 	if len(t.unsaved) == 0 && len(t.forgotten) == 0 {
 		return
+	}
+	for f := range t.unsaved {
+		t.keyInOrder(cmp.Or(f.prev, f))
+		t.keyInOrder(f)
 	}
 	records := make([]checkpoint.Record, 0, len(t.unsaved))
 	for f := range t.unsaved {

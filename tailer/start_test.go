@@ -281,6 +281,24 @@ func TestStatus(t *testing.T) {
 	}.run(t)
 }
 
+func TestGenerationsKeepTheirOrderAcrossARestart(t *testing.T) {
+	scenario(func(r *rig) {
+		r.Window = 64 << 10
+		r.write("a.log", "")
+		r.start()
+		r.settle()
+		r.setDown(true)
+		older := r.add("a.log", "older", backlog)
+		r.copyTruncate("a.log", "a.log-20270101") // found after the file that is to follow it
+		newer := r.add("a.log", "newer", 3)
+		r.settle()
+		r.rename("a.log", "Kept")
+		r.settle()
+		r.restart()
+		r.expect(slices.Concat(older, newer)...)
+	}).run(t)
+}
+
 func (r *rig) crashAfterTheFirstSave() {
 	r.OnSave = func(error) { r.dead.Store(true) }
 	r.start()

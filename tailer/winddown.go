@@ -1,7 +1,6 @@
 package tailer
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -140,9 +139,10 @@ func (t *Tailer) sendDoomed(deadline time.Time) {
 	}
 	for _, f := range files {
 		// It cannot wait for its predecessor's acknowledgement, so it queues behind it.
-		for p := f.prev; p != nil && !f.started && f.stream == 0; p = p.prev {
+		for p := f.prev; p != nil && !f.started; p = p.prev {
 			if len(p.flights) > 0 {
-				f.stream = cmp.Or(p.stream, p.key)
+				f.stream = p.stream
+				break
 			}
 		}
 		f.started = true

@@ -1,7 +1,6 @@
 package tailer
 
 import (
-	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -108,7 +107,7 @@ func (t *Tailer) send(f *file, found *lines.Lines, tail mark) {
 		t.settle(f)
 		return
 	}
-	t.batch = Batch{Lines: found, Offset: fl.start, Stream: cmp.Or(f.stream, f.key), Group: f.group, Name: f.name, Unrepeatable: f.urgent}
+	t.batch = Batch{Lines: found, Offset: fl.start, Stream: f.stream, Group: f.group, Name: f.name, Unrepeatable: f.urgent}
 	t.mu.Unlock() // a slow handler must not hold up Backlog
 	defer t.mu.Lock()
 	t.handler.Send(&t.batch, fl.safe)
@@ -168,7 +167,7 @@ func (t *Tailer) rescue(f *file) {
 	for ; f != nil; f = f.prev {
 		if !f.urgent && f.safe < max(f.size, f.read) {
 			if f.urgent = true; len(f.flights) > 0 {
-				t.handler.MarkUnrepeatable(f.key)
+				t.handler.MarkUnrepeatable(f.stream)
 			}
 			if f.queued {
 				t.turns.files = slices.DeleteFunc(t.turns.files[t.turns.next:], func(queued *file) bool { return queued == f })
