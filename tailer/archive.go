@@ -89,7 +89,7 @@ func (d *folder) archivesChanged() bool {
 // it is history that no start has seen, or its log is not known to rotate there, and another program may use the name.
 func (f *file) strayBelow() bool {
 	dir, _ := split(f.path)
-	if above, _ := split(dir); f.trial.hasKnownID || len(f.folder.watched) == 0 || above != f.folder.watched[0] {
+	if above, _ := split(dir); f.trial.vouched || len(f.folder.watched) == 0 || above != f.folder.watched[0] {
 		return false
 	}
 	return f.trial.early || !slices.ContainsFunc(f.neighbours(), func(other *file) bool {

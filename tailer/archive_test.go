@@ -54,6 +54,15 @@ func TestSubfolder(t *testing.T) {
 			r.start()
 			r.expect(slices.Concat(first, next)...)
 		},
+		"a log that was empty at the last look": func(r *rig) {
+			r.write("a.log", "")
+			r.start()
+			r.settle()
+			r.wait(time.Millisecond)
+			first := r.add("a.log", "first", 3)
+			r.rename("a.log", "old/a.log.1")
+			r.expect(slices.Concat(first, r.add("a.log", "next", 3))...)
+		},
 		"a copytruncate that only the copy shows": func(r *rig) {
 			r.start()
 			r.expect(r.add("a.log", "first", 3)...)

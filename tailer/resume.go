@@ -87,7 +87,7 @@ func (t *Tailer) restore(r checkpoint.Record) *file {
 		t.byFlume[f.flume] = f
 	}
 	if f.role == checkpoint.Newcomer {
-		f.trial, t.undecided[f] = &trial{since: t.now, wanted: true}, struct{}{}
+		f.trial, t.undecided[f] = &trial{since: t.now, wanted: true, vouched: r.Matched}, struct{}{}
 	} else {
 		t.byLead[f.lead] = f
 	}

@@ -17,8 +17,8 @@ type trial struct {
 	stamp    stamp
 	replaces *file // had its name before
 
-	hasKnownID bool // see entry
-	early      bool // it is old enough to be history
+	vouched bool // it has had a matching name, or has the id of a file that had one
+	early   bool // it is old enough to be history
 
 	// wanted means that it is read unless it is a copy. plausible means that it is
 	// read also if it begins like its live file, which may have been rotated unseen.
@@ -43,7 +43,7 @@ const timeSlack = 2 * time.Second
 func (t *Tailer) openTrial(f *file, e *entry) *trial {
 	live, s := t.byName[e.name], f.series
 	tr := &trial{
-		since: t.now, modTime: e.info.ModTime, stamp: e.stamp, hasKnownID: e.hasKnownID,
+		since: t.now, modTime: e.info.ModTime, stamp: e.stamp, vouched: e.matched || e.hasKnownID,
 		wanted: e.matched, preexisting: t.starting && t.fresh[f.group],
 		early: e.info.ModTime.Before(t.since) && (s.beforeStop == 0 || e.info.ModTime.UnixNano() < s.beforeStop),
 	}
