@@ -127,7 +127,9 @@ func (t *Tailer) lose(f *file, truncated bool) {
 	if f.loss != nil {
 		return
 	}
-	t.noteRotation(f)
+	if t.noteRotation(f); f.live() {
+		f.series.formerID = f.id
+	}
 	if f.role == checkpoint.Newcomer {
 		if f.failure != nil && f.matched {
 			t.reportLoss(f, 0, f.size)

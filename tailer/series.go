@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"flumetail/checkpoint"
+	"flumetail/inode"
 )
 
 // series is the generations of one log, oldest first.
@@ -19,6 +20,8 @@ type series struct {
 	horizon int64
 	// blind is when it last had a live file too empty to show a rotation.
 	blind time.Time
+	// formerID is that of the last live file that was lost, of which too little may have been known to find it.
+	formerID inode.ID
 	// beforeStop is the time that its live file had before a stop in which a banner may have hidden a rotation.
 	beforeStop int64
 	// ownStamps is set once it was seen to rotate to a name that is not dubious.

@@ -43,7 +43,7 @@ const timeSlack = 2 * time.Second
 func (t *Tailer) openTrial(f *file, e *entry) *trial {
 	live, s := t.byName[e.name], f.series
 	tr := &trial{
-		since: t.now, modTime: e.info.ModTime, stamp: e.stamp, vouched: e.matched || e.hasKnownID,
+		since: t.now, modTime: e.info.ModTime, stamp: e.stamp, vouched: e.matched || e.hasKnownID || f.id == s.formerID && t.recent(s.rotated),
 		wanted: e.matched, preexisting: t.starting && t.fresh[f.group],
 		early: e.info.ModTime.Before(t.since) && (s.beforeStop == 0 || e.info.ModTime.UnixNano() < s.beforeStop),
 	}
