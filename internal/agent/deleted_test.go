@@ -22,7 +22,7 @@ func (r *rig) startAndDelete() []string {
 	}
 	r.Append(name, lines)
 	r.start()
-	r.awaitMetric(`open_files{group="f1",source="r1"} 1`)
+	testkit.WaitFor(r.t, "lines in the channel", func() bool { return r.status().Channels[0].QueuedEvents > 0 })
 	r.Remove(name)
 	return lines
 }
