@@ -60,14 +60,22 @@ func liveNames(name string) iter.Seq2[string, stamp] {
 	}
 }
 
-// derivesFrom reports whether a rotation may have made one name of another.
-func derivesFrom(name, live string) bool {
-	for candidate := range liveNames(name) {
+// stampOf returns the kind of suffix with which a rotation may have made one name of another.
+func stampOf(name, live string) (stamp, bool) {
+	if stem := len(live) - len(filepath.Ext(live)); len(name) <= len(live) || name[:stem] != live[:stem] {
+		return 0, false // saves parsing most names in a large folder
+	}
+	for candidate, kind := range liveNames(name) {
 		if candidate == live {
-			return true
+			return kind, true
 		}
 	}
-	return false
+	return 0, false
+}
+
+func derivesFrom(name, live string) bool {
+	_, ok := stampOf(name, live)
+	return ok
 }
 
 // seriesOf returns the name that all generations of a log have in common. A date

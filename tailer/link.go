@@ -49,19 +49,8 @@ func (t *Tailer) addGenerations(l *listing, link entry, path string) {
 	}
 	names, _ := l.read(dir) // without them the target is still followed
 	for _, name := range names {
-		if !sharesStart(name.Name(), target) {
-			continue
-		}
-		for live, kind := range liveNames(name.Name()) {
-			if path := join(dir, name.Name()); live == target && !t.excluded(path) {
-				t.add(l, entry{name: link.name, path: path, group: link.group, stamp: kind})
-			}
+		if kind, ok := stampOf(name.Name(), target); ok && !t.excluded(join(dir, name.Name())) {
+			t.add(l, entry{name: link.name, path: join(dir, name.Name()), group: link.group, stamp: kind})
 		}
 	}
-}
-
-// sharesStart is a quick test for whether name may be a generation of live.
-func sharesStart(name, live string) bool {
-	stem := len(live) - len(filepath.Ext(live))
-	return len(name) > len(live) && name[:stem] == live[:stem]
 }

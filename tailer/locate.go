@@ -88,22 +88,24 @@ func (t *Tailer) search(dir string, wanted map[inode.ID]*file, l *listing, desce
 			continue
 		}
 		info, err := inode.StatPath(path)
-		if f := wanted[info.ID]; err == nil && f != nil && !t.excluded(path) && !t.isAnothersGeneration(f, path, info) {
+		f := wanted[info.ID]
+		if err == nil && f != nil && !t.excluded(path) && (!f.idMayMislead(info, true) || !t.nameTellsMore(f, path, l)) {
 			delete(wanted, f.id)
 			t.follow(f, path)
 		}
 	}
 }
 
-// isAnothersGeneration reports whether the name of a file with f's id says more than that id does.
-func (t *Tailer) isAnothersGeneration(f *file, path string, info inode.Info) bool {
+// nameTellsMore reports whether a scan will judge the file at a path by its name: one that has
+// come into the folder since it was listed, or a generation of another log than f's.
+func (t *Tailer) nameTellsMore(f *file, path string, l *listing) bool {
 	dir, name := split(path)
 	for live := range liveNames(name) {
 		if other := t.byPath[join(dir, live)]; other != nil && other.series != f.series {
-			return f.handle == nil && f.idMayMislead(info, true)
+			return true
 		}
 	}
-	return false
+	return len(l.watched) > 0 && dir == l.watched[0] && t.concerns(l.folder, name)
 }
 
 // vanish deals with a file that has no known path any more.

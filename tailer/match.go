@@ -108,3 +108,21 @@ func weigh(n, f *file) int64 {
 	}
 	return verified
 }
+
+// preferPlain drops the match of a gzip file if the copy that it was made from matches too.
+// Otherwise that copy would be left with nothing to continue, and pass for a new file.
+func preferPlain(matches []match) []match {
+	type content struct {
+		original *file
+		size     int64
+	}
+	plain := map[content]bool{}
+	for _, m := range matches {
+		if m.copy.gzipSize == 0 && !m.copy.live() {
+			plain[content{m.original, m.copy.size}] = true
+		}
+	}
+	return slices.DeleteFunc(matches, func(m match) bool {
+		return m.copy.gzipSize > 0 && m.copy.trial.mirror && plain[content{m.original, m.copy.size}]
+	})
+}

@@ -114,6 +114,7 @@ func (t *Tailer) pairUp(newcomers []*file, onlyDeleted bool) (paired bool) {
 	if t.stopping() { // the best match may not have been tried
 		return false
 	}
+	matches = preferPlain(matches)
 	slices.SortStableFunc(matches, func(a, b match) int {
 		return cmp.Or(cmp.Compare(b.evidence, a.evidence), compareBools(b.exact, a.exact),
 			compareBools(b.copy.keepsPlaceOf(b.original), a.copy.keepsPlaceOf(a.original)), compareBools(b.copy.deleted, a.copy.deleted))

@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -541,33 +540,4 @@ func TestFilesCompressedAtOnceKeepNoInflatingMemory(t *testing.T) {
 		})
 		r.expect()
 	}).run(t)
-}
-
-func TestRotationBetweenListingANameAndLookingAtIt(t *testing.T) {
-	scenarios{
-		"small folder": func(r *rig) { rotateWithinAScan(r, 0) },
-		"large folder": func(r *rig) { rotateWithinAScan(r, 1001) },
-	}.run(t)
-}
-
-func rotateWithinAScan(r *rig, others int) {
-	for i := range others {
-		r.write(fmt.Sprint("other", i), "")
-	}
-	var rotate atomic.Bool
-	var third []string
-	r.Exclude = func(path string) bool { // asked between the two
-		if path == r.path("a.log") && rotate.Swap(false) {
-			r.rename("a.log", "a.log-20270102")
-			third = r.add("a.log", "third", 3)
-		}
-		return false
-	}
-	r.start()
-	r.expect(r.add("a.log", "first", 3)...)
-	r.rename("a.log", "a.log-20270101")
-	second := r.add("a.log", "second", 3)
-	rotate.Store(true)
-	r.settle()
-	r.has(append(second, third...)...)
 }

@@ -111,7 +111,7 @@ func (t *Tailer) claim(d *folder, e *entry) bool {
 		return false
 	}
 	moved := f.path != e.path
-	if f.handle == nil && f.idMayMislead(e.info, moved) {
+	if f.idMayMislead(e.info, moved) {
 		t.lose(f, false)
 		e.hasKnownID = f.role != checkpoint.Ignored
 		return false
@@ -139,6 +139,9 @@ func (t *Tailer) claim(d *folder, e *entry) bool {
 // idMayMislead reports whether too little is known of a closed file to tell it from
 // another that has got its id. If it is the same after all, it is found as its own copy.
 func (f *file) idMayMislead(info inode.Info, moved bool) bool {
+	if f.handle != nil {
+		return false
+	}
 	changed := !f.unchanged(info)
 	if f.head.Len == 0 { // nothing is known, and nothing repeats if nothing was read
 		return f.read == 0 && (moved || changed && !f.live())
@@ -167,10 +170,8 @@ func (t *Tailer) follow(f *file, path string) {
 }
 
 func (s *series) noteStamp(path string) {
-	for live, kind := range liveNames(base(path)) {
-		if live == s.name {
-			s.ownStamps = kind != dubious
-		}
+	if kind, ok := stampOf(base(path), s.name); ok {
+		s.ownStamps = kind != dubious
 	}
 }
 
