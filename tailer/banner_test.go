@@ -179,3 +179,17 @@ func TestUnsentLinesTellWhichCopyIsTheirsAfterAStop(t *testing.T) {
 		r.expectLoss(lost)
 	}).run(t)
 }
+
+func TestGzipBesideItsInputIsNoCopyOfATruncatedFile(t *testing.T) {
+	scenario(func(r *rig) {
+		r.start()
+		r.expect(slices.Concat(r.add("a.log", "banner", 1), r.add("a.log", "sent", 3))...)
+		r.rename("a.log", "a.log.1")
+		r.expect(r.add("a.log", "banner", 1)...)
+		r.truncate("a.log", 0)
+		r.write("a.log.1.gz", gzipped(r.read("a.log.1")))
+		r.expect()
+		r.remove("a.log.1")
+		r.expect()
+	}).run(t)
+}

@@ -109,20 +109,16 @@ func weigh(n, f *file) int64 {
 	return verified
 }
 
-// preferPlain drops the match of a gzip file if the copy that it was made from matches too.
-// Otherwise that copy would be left with nothing to continue, and pass for a new file.
-func preferPlain(matches []match) []match {
-	type content struct {
-		original *file
-		size     int64
+// copiesAnother reports whether a match must yield to a file that is still there,
+// whose copy may also begin with all that is known of one that has gone.
+func (t *Tailer) copiesAnother(m match) bool {
+	n, partial := m.copy, m.evidence < m.copy.size
+	if !n.trial.mirror || n.gzipSize == 0 {
+		return n.trial.mirror && partial && t.mayStillInherit(n)
 	}
-	plain := map[content]bool{}
-	for _, m := range matches {
-		if m.copy.gzipSize == 0 && !m.copy.live() {
-			plain[content{m.original, m.copy.size}] = true
-		}
-	}
-	return slices.DeleteFunc(matches, func(m match) bool {
-		return m.copy.gzipSize > 0 && m.copy.trial.mirror && plain[content{m.original, m.copy.size}]
+	// A compressor removes its input last. If the output took another's place, the input would be sent as well.
+	return slices.ContainsFunc(t.originals(n), func(f *file) bool {
+		input := f.path+".gz" == n.path || f.size == n.size && (partial || f.path == "")
+		return input && f.gzipSize == 0 && t.mirrors(n, f)
 	})
 }

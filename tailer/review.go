@@ -104,8 +104,7 @@ func (t *Tailer) pairUp(newcomers []*file, onlyDeleted bool) (paired bool) {
 			if !f.gone() || !n.pending() {
 				continue
 			}
-			// The copy of a file that is still there may also begin with all that is known of one that has gone.
-			if m, ok := t.compare(n, f); ok && (!n.trial.mirror || n.gzipSize > 0 || m.evidence >= n.size || !t.mayStillInherit(n)) {
+			if m, ok := t.compare(n, f); ok && !t.copiesAnother(m) {
 				matches = append(matches, m)
 			}
 		}
@@ -114,7 +113,6 @@ func (t *Tailer) pairUp(newcomers []*file, onlyDeleted bool) (paired bool) {
 	if t.stopping() { // the best match may not have been tried
 		return false
 	}
-	matches = preferPlain(matches)
 	slices.SortStableFunc(matches, func(a, b match) int {
 		return cmp.Or(cmp.Compare(b.evidence, a.evidence), compareBools(b.exact, a.exact),
 			compareBools(b.copy.keepsPlaceOf(b.original), a.copy.keepsPlaceOf(a.original)), compareBools(b.copy.deleted, a.copy.deleted))

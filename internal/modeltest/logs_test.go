@@ -150,8 +150,8 @@ func (w *world) copyTruncate(l *log, between int, pause time.Duration) {
 
 var compressors = sync.Pool{New: func() any { z, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed); return z }}
 
-// compress gzips the oldest plain generation, in two writes.
-func (w *world) compress(l *log, keepTime bool, pause time.Duration) {
+// compress gzips the oldest plain generation. It pauses halfway, and lingers before it removes the plain file.
+func (w *world) compress(l *log, keepTime bool, pause, linger time.Duration) {
 	for _, g := range slices.Backward(l.rotated) {
 		if g.name == "" || strings.HasSuffix(g.name, ".gz") {
 			continue
@@ -165,18 +165,20 @@ func (w *world) compress(l *log, keepTime bool, pause time.Duration) {
 		_, err := z.Write(w.read(g.name))
 		must(err)
 		must(z.Close())
-		plain := g.name
-		info, err := os.Stat(w.path(plain))
-		must(err)
+		plain, written := g.name, g.written // logrotate keeps the log's time, not its copy's
 		g.name += ".gz"
 		w.put(g, packed.String()[:packed.Len()/2])
 		w.stamp(g.name, time.Now())
 		w.pass(pause)
 		w.put(g, packed.String()[packed.Len()/2:])
+		if keepTime {
+			w.stamp(g.name, written)
+		}
+		if linger > 0 {
+			w.pass(linger)
+		}
 		must(os.Remove(w.path(plain)))
-		if w.stamp(g.name, time.Now()); keepTime {
-			w.stamp(g.name, info.ModTime())
-		} else {
+		if w.stampFolderOf(plain); !keepTime {
 			w.pass(time.Millisecond)
 			w.appendLines(l, l.live, 1)
 		}

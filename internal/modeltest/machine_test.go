@@ -81,7 +81,7 @@ var actions = map[string]func(w *world, l *log, n int){
 	"straggle":       func(w *world, l *log, n int) { w.straggle(l, 1+n%5) },
 	"rename":         func(w *world, l *log, _ int) { w.rename(l) },
 	"copytruncate":   func(w *world, l *log, n int) { w.copyTruncate(l, n%3, pauses[n%4]) },
-	"compress":       func(w *world, l *log, n int) { w.compress(l, n%3 > 0, pauses[n%4]) },
+	"compress":       func(w *world, l *log, n int) { w.compress(l, n%3 > 0, pauses[n%4], time.Duration(n/4%3)*pauses[2]) },
 	"delete oldest":  func(w *world, l *log, _ int) { w.removeOldest(l) },
 	"recreate":       func(w *world, l *log, _ int) { w.recreate(l) },
 	"truncate":       func(w *world, l *log, _ int) { w.truncate(l) },
