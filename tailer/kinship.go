@@ -19,7 +19,8 @@ func mayBeWholeCopy(n, f *file) bool {
 	case n.hasIDOf(f) && (n.rotatedIn(f.series) || together && (alone || n.series != f.series && !n.beginsLikeItsLog())): // it is f, whose id was not trusted
 		return true
 	case n.generationOf(f): // copied or compressed by a rotation
-		return n.trial.wanted || n.modTime+int64(timeSlack) >= f.modTime
+		sameSize := !n.trial.measured || n.size == f.size // f may be a copy itself, and logrotate gives its gzip the log's time
+		return n.trial.wanted || n.modTime+int64(timeSlack) >= f.modTime || n.gzipSize > 0 && sameSize
 	case n.name == f.name: // saved by an editor, or restored
 		return together || long || n.modTime == f.modTime
 	}

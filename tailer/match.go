@@ -112,7 +112,7 @@ func weigh(n, f *file) int64 {
 // copiesAnother reports whether a match must yield to a file that is still there,
 // whose copy may also begin with all that is known of one that has gone.
 func (t *Tailer) copiesAnother(m match) bool {
-	n, partial := m.copy, m.evidence < m.copy.size
+	n, partial := m.copy, m.evidence < m.copy.size || !m.exact
 	if !n.trial.mirror || n.gzipSize == 0 {
 		return n.trial.mirror && partial && t.mayStillInherit(n)
 	}

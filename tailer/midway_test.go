@@ -111,3 +111,38 @@ func TestLiveFileThatGetsAnOldIDAfterTheListingKeepsItsTurn(t *testing.T) {
 		r.same(slices.DeleteFunc(bodies(r.take()), func(line string) bool { return line == banner[0] }), slices.Concat(older, newer))
 	}).run(t)
 }
+
+func TestGzipWithTheLogsTimeContinuesItsCopyAfterAStop(t *testing.T) {
+	scenario(func(r *rig) {
+		r.start()
+		r.setDown(true)
+		unsent := r.add("a.log", "unsent", 3)
+		written := r.stat("a.log").ModTime
+		r.wait(time.Hour)
+		r.copyTruncate("a.log", "a.log.1")
+		r.settle()
+		r.stop()
+		r.compress("a.log.1")
+		r.setTime("a.log.1.gz", written) // as logrotate does
+		r.start()
+		r.expect(unsent...)
+	}).run(t)
+}
+
+func TestHalfWrittenCopyDoesNotContinueADeletedFileWithItsBanner(t *testing.T) {
+	scenario(func(r *rig) {
+		r.start()
+		banner := r.add("a.log", "banner", 25)
+		r.expect(slices.Concat(banner, r.add("a.log", "sent", 3))...)
+		r.remove("a.log")
+		r.needsGone("a.log")
+		r.add("a.log", "banner", 25)
+		text := r.read("a.log")
+		r.write("a.log.1", text[:len(text)/2])
+		r.wait(time.Second)
+		r.stop()
+		r.write("a.log.1", text[len(text)/2:])
+		r.start()
+		r.expect(banner...)
+	}).run(t)
+}

@@ -127,18 +127,32 @@ func (w *world) retire(l *log, name string) {
 	w.create(l)
 }
 
-func (w *world) rename(l *log) {
+// linger lets the agent see a rotation half done, unless that takes no time.
+func (w *world) linger(d time.Duration) {
+	if d > 0 {
+		w.pass(d)
+	}
+}
+
+func (w *world) rename(l *log, linger time.Duration) {
 	w.appendLines(l, l.live, 0)
 	name := w.makeRoom(l)
 	must(os.Rename(w.path(l.live.name), w.path(name)))
+	w.stampFolderOf(l.live.name)
+	w.stampFolderOf(name)
+	l.live.name = name
+	w.linger(linger)
 	w.retire(l, name)
 }
 
-func (w *world) copyTruncate(l *log, between int, pause time.Duration) {
+func (w *world) copyTruncate(l *log, between int, pause, linger time.Duration) {
 	w.appendLines(l, l.live, 0)
-	name := w.makeRoom(l)
-	must(os.WriteFile(w.path(name), w.read(l.live.name), 0o644))
-	w.stamp(name, time.Now())
+	name, text := w.makeRoom(l), string(w.read(l.live.name))
+	duplicate := &generation{name: name}
+	w.put(duplicate, text[:len(text)/2])
+	w.stampFolderOf(name)
+	w.linger(linger)
+	w.put(duplicate, text[len(text)/2:])
 	w.pass(time.Millisecond)
 	doomed := w.appendLines(l, l.live, between)
 	w.model.each(func(x *line) { x.optional = x.optional || slices.Contains(doomed, x) })
@@ -174,9 +188,7 @@ func (w *world) compress(l *log, keepTime bool, pause, linger time.Duration) {
 		if keepTime {
 			w.stamp(g.name, written)
 		}
-		if linger > 0 {
-			w.pass(linger)
-		}
+		w.linger(linger)
 		must(os.Remove(w.path(plain)))
 		if w.stampFolderOf(plain); !keepTime {
 			w.pass(time.Millisecond)

@@ -75,13 +75,16 @@ var pauses = []time.Duration{
 	3500 * time.Millisecond, 3500 * time.Millisecond, 7 * time.Second, 25 * time.Second, 65 * time.Second,
 }
 
+// lingering is how long a rotation stays half done: mostly not at all.
+func lingering(n int) time.Duration { return time.Duration(max(0, n/12-3)) * 300 * time.Millisecond }
+
 var actions = map[string]func(w *world, l *log, n int){
 	"append":         func(w *world, l *log, n int) { w.appendLines(l, l.live, 1+n) },
 	"append half":    func(w *world, l *log, _ int) { w.appendHalf(l) },
 	"straggle":       func(w *world, l *log, n int) { w.straggle(l, 1+n%5) },
-	"rename":         func(w *world, l *log, _ int) { w.rename(l) },
-	"copytruncate":   func(w *world, l *log, n int) { w.copyTruncate(l, n%3, pauses[n%4]) },
-	"compress":       func(w *world, l *log, n int) { w.compress(l, n%3 > 0, pauses[n%4], time.Duration(n/4%3)*pauses[2]) },
+	"rename":         func(w *world, l *log, n int) { w.rename(l, lingering(n)) },
+	"copytruncate":   func(w *world, l *log, n int) { w.copyTruncate(l, n%3, pauses[n%4], lingering(n)) },
+	"compress":       func(w *world, l *log, n int) { w.compress(l, n%3 > 0, pauses[n%4], lingering(n)) },
 	"delete oldest":  func(w *world, l *log, _ int) { w.removeOldest(l) },
 	"recreate":       func(w *world, l *log, _ int) { w.recreate(l) },
 	"truncate":       func(w *world, l *log, _ int) { w.truncate(l) },
@@ -217,7 +220,7 @@ func (w *world) begin() {
 		for i := range w.logs {
 			w.appendLines(&w.logs[i], w.logs[i].live, 1)
 			w.pass(time.Second)
-			w.rename(&w.logs[i])
+			w.rename(&w.logs[i], 0)
 		}
 		w.pass(2 * time.Second)
 	}
