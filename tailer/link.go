@@ -2,6 +2,7 @@ package tailer
 
 import (
 	"errors"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -13,7 +14,11 @@ func (t *Tailer) addLink(d *folder, l *listing, e entry) {
 	var err error
 	if e.path, err = filepath.EvalSymlinks(e.path); err != nil {
 		l.problems[e.name] = errors.Join(errors.New("the link leads nowhere"), err)
-		return
+		missing, ok := errors.AsType[*fs.PathError](err)
+		if !ok || !absent(err) {
+			return
+		}
+		e.path = missing.Path // it may have been rotated, and not yet made again
 	}
 	dir, _ := split(e.path)
 	t.watch(d, l, dir)

@@ -146,3 +146,26 @@ func TestHalfWrittenCopyDoesNotContinueADeletedFileWithItsBanner(t *testing.T) {
 		r.expect(banner...)
 	}).run(t)
 }
+
+func TestGenerationsOfALinkAreFoundBeforeItsTargetIsMadeAgain(t *testing.T) {
+	for during, live := range circumstances {
+		t.Run(during, scenario(func(r *rig) {
+			first := r.add("../targets/x", "first", 3)
+			r.link("a.log", "../targets/x")
+			r.start()
+			r.expect(first...)
+			var want []string
+			live(r, func(pause func()) {
+				for n := range 2 {
+					want = append(want, r.add("../targets/x", fmt.Sprint("generation", n), 3)...)
+					pause()
+					r.shift("../targets/x.%d", n)
+					r.rename("../targets/x", "../targets/x.1")
+					r.compress("../targets/x.1")
+					r.touch(r.dir) // stands for the notification
+				}
+			})
+			r.expect(want...)
+		}).run)
+	}
+}
