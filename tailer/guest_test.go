@@ -89,3 +89,22 @@ func TestRotationToAnUnrelatedNameKeepsTheOrder(t *testing.T) {
 		}).run)
 	}
 }
+
+func TestShortFileRenamedUnseenIsRepeatedOnlyIfItBeginsLikeTheOtherLog(t *testing.T) {
+	for first, repeated := range map[string]bool{"its own": false, "banner": true} {
+		t.Run(first, scenario(func(r *rig) {
+			sent := slices.Concat(r.add("b.log", first, 1), r.add("b.log", "b", 3))
+			r.start()
+			r.expect(sent...)
+			r.expect(r.add("a.log", "banner", 1)...)
+			r.stop()
+			r.rename("a.log", "a.log.1")
+			want := r.add("b.log", "late", 2)
+			if r.rename("b.log", "a.log"); repeated {
+				want = slices.Concat(sent, want)
+			}
+			r.start()
+			r.expect(want...)
+		}).run)
+	}
+}
