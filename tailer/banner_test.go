@@ -193,3 +193,44 @@ func TestGzipBesideItsInputIsNoCopyOfATruncatedFile(t *testing.T) {
 		r.expect()
 	}).run(t)
 }
+
+func TestOldGenerationsIDUnderANewerOnesNameIsNotFollowed(t *testing.T) {
+	scenario(func(r *rig) {
+		banner := r.add("../targets/x", "banner", 1)
+		r.link("a.log", "../targets/x")
+		r.start()
+		r.expect(banner...)
+		r.rename("../targets/x", "../targets/x.1")
+		r.touch(r.dir) // stands for the notification
+		r.expect(slices.Concat(r.add("../targets/x", "banner", 1), r.add("../targets/x", "sent", 3))...)
+		r.stop()
+		r.add("../targets/x.1", "sent", 3)
+		r.rename("../targets/x.1", "../targets/x") // as a restore with the same id, on any file system
+		newer := r.add("../targets/y", "newer", 3)
+		r.link("a.log", "../targets/y")
+		r.start()
+		r.expect(newer...)
+	}).run(t)
+}
+
+func TestShortGzipThatPassesForALostFilesCopyKeepsItsTurn(t *testing.T) {
+	scenario(func(r *rig) {
+		r.start()
+		r.expect(r.add("a.log", "banner", 1)...)
+		r.setDown(true)
+		r.add("a.log", "unsent", 100)
+		r.settle()
+		r.stop()
+		lost := len(r.read("a.log"))
+		r.remove("a.log")
+		older := slices.Concat(r.add("a.log.2", "banner", 1), r.add("a.log.2", "older", 100))
+		r.add("a.log.1", "banner", 1)
+		newer := r.add("a.log.1", "newer", 1)
+		lost -= len(r.read("a.log.1"))
+		r.compress("a.log.2")
+		r.compress("a.log.1")
+		r.start()
+		r.expect(slices.Concat(older, newer)...)
+		r.expectLoss(lost)
+	}).run(t)
+}

@@ -62,7 +62,11 @@ func (f *file) fallInLine(n *file) {
 	case n.live(), f.young() && (n.size > f.size || n.size == f.size && n.gzipSize == 0): // n may only share a banner with f
 		f.moveBefore(n)
 	case f.young(): // f may have been truncated unseen, and the time of a gzip file is no guide
-		for p := f.next; p != nil && p != n && p.next != nil && p.modTime <= f.modTime && p.namedBefore(n); p = f.next {
+		until := f.modTime
+		if n.size < f.size { // n may as well be a later generation
+			until = max(until, n.modTime)
+		}
+		for p := f.next; p != nil && p != n && p.next != nil && p.modTime <= until && p.namedBefore(n); p = f.next {
 			f.moveBefore(p.next)
 		}
 	}

@@ -42,7 +42,9 @@ func (t *Tailer) locate(missing []*file, l *listing) {
 		info, err := inode.StatPath(f.path)
 		switch deleted := f.heir == nil && f.isDeleted(err); {
 		case err == nil && info.ID == f.id && f.flume == "" && !deleted:
-			if _, failed := l.problems[f.name]; f.matched && !failed || f.moved || f.heir == nil && (!f.unchanged(info) || !f.matched && t.wantsHandle(f)) {
+			problem := l.problems[f.name]
+			leadsElsewhere := problem == nil || absent(problem) // as a repointed link does
+			if f.matched && leadsElsewhere || f.moved || f.heir == nil && (!f.unchanged(info) || !f.matched && t.wantsHandle(f)) {
 				t.follow(f, f.path)
 			}
 		case err != nil && !absent(err) && !deleted: // cannot tell
@@ -88,17 +90,23 @@ func (t *Tailer) search(dir string, wanted map[inode.ID]*file, l *listing, desce
 			continue
 		}
 		info, err := inode.StatPath(path)
-		f := wanted[info.ID]
-		if err == nil && f != nil && !t.excluded(path) && (!f.idMayMislead(info, true) || !t.nameTellsMore(f, path, l)) {
+		switch f := wanted[info.ID]; {
+		case err != nil || f == nil || t.excluded(path):
+		case f.idMayMislead(info, true) && t.nameTellsMore(f, path, l):
+			unindex(t.byID, f.id, f) // or the next run would trust it
+		default:
 			delete(wanted, f.id)
 			t.follow(f, path)
 		}
 	}
 }
 
-// nameTellsMore reports whether a scan will judge the file at a path by its name: one that has
-// come into the folder since it was listed, or a generation of another log than f's.
+// nameTellsMore reports whether a path speaks against its file being f: it is a later generation's,
+// or another log's, or has come since the listing, and so is for the next scan to judge.
 func (t *Tailer) nameTellsMore(f *file, path string, l *listing) bool {
+	if other := t.byPath[path]; other != nil && other.series == f.series && other.key > f.key {
+		return true
+	}
 	dir, name := split(path)
 	for live := range liveNames(name) {
 		if other := t.byPath[join(dir, live)]; other != nil && other.series != f.series {

@@ -169,3 +169,15 @@ func TestGenerationsOfALinkAreFoundBeforeItsTargetIsMadeAgain(t *testing.T) {
 		}).run)
 	}
 }
+
+func TestLinkIsRepointedToATargetThatHasJustBeenRotated(t *testing.T) {
+	scenario(func(r *rig) {
+		first := r.add("../targets/x", "first", 3)
+		r.link("a.log", "../targets/x")
+		r.start()
+		r.expect(first...)
+		r.wait(time.Minute)
+		r.link("a.log", "../targets/y")
+		r.expect(r.add("../targets/y.1", "rotated", 3)...)
+	}).run(t)
+}
