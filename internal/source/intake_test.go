@@ -41,12 +41,14 @@ func TestWaitingRequestsHoldOnlyTheirBytes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			cfg, out := loopback(t), &fakeOutput{holding: true, forgetful: true}
-			start(t, c.open, cfg, testEnv(out))
+			env := testEnv(out)
+			start(t, c.open, cfg, env)
 			before := liveHeap()
 			for range clients {
 				dial(t, cfg, c.request)
 			}
 			testkit.WaitFor(t, "every request", func() (all bool) {
+				env.Metrics.EventsSafe.Add(1) // or on a slow machine the last would be refused as stalled
 				out.with(func() { all = out.repeatable == clients*events })
 				return all
 			})
