@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"sync"
+	"syscall"
 	"time"
 
 	"flumetail/internal/route"
@@ -112,7 +113,9 @@ func receive(conn conn) (*Status, error) {
 	defer conn.Close()
 	var r reply
 	_ = conn.SetDeadline(time.Now().Add(socketTimeout))
-	if err := json.NewDecoder(conn).Decode(&r); err != nil {
+	if err := json.NewDecoder(conn).Decode(&r); errors.Is(err, syscall.ECONNRESET) { // it stopped before our turn
+		return nil, ErrNotRunning
+	} else if err != nil {
 		return nil, fmt.Errorf("the agent is running but does not answer: %w", err)
 	}
 	if r.Status == nil {
