@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto"
+	"crypto/sha1"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
@@ -26,6 +27,9 @@ const (
 	jceksMagic = "\xce\xce\xce\xce"
 	pemMark    = "-----BEGIN "
 )
+
+// jksSalt stands between the password and the entries in the digest that ends a JKS file.
+const jksSalt = "Mighty Aphrodite"
 
 var (
 	errPassword = errors.New("the password is wrong or missing, or the file is damaged")
@@ -115,12 +119,14 @@ func explainPKCS12(data []byte, err error) error {
 }
 
 func openJKS(data []byte, password string) (keystore.KeyStore, error) {
+	if body := len(data) - sha1.Size; password == "" && body > 0 {
+		// Java then skips the digest. The library cannot, so it gets that of an empty password.
+		digest := sha1.Sum(slices.Concat([]byte(jksSalt), data[:body]))
+		data = slices.Concat(data[:body], digest[:])
+	}
 	store := keystore.New(keystore.WithOrderedAliases())
 	err := store.Load(bytes.NewReader(data), []byte(password))
 	if err != nil && strings.Contains(err.Error(), "invalid digest") {
-		if password == "" { // Java then skips the digest, which is checked after all entries are read
-			return store, nil
-		}
 		return store, errPassword
 	}
 	return store, err
