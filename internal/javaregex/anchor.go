@@ -1,9 +1,6 @@
 package javaregex
 
-import (
-	"unicode"
-	"unicode/utf8"
-)
+import "unicode/utf8"
 
 // anchorKind is a condition on a place between characters.
 type anchorKind uint8
@@ -46,20 +43,6 @@ func (m *matcher) holds(kind anchorKind, at int) bool {
 	default:
 		return width == 0 || isTerminator(next, unix) && (width == len(after) || string(after) == "\r\n")
 	}
-}
-
-// endsInWord follows Java up to 18, where \b, unlike \w, knows every script, and
-// a mark belongs to the letter that it is on.
-func (m *matcher) endsInWord(text []byte) bool {
-	c, width := utf8.DecodeLastRune(text)
-	if c < utf8.RuneSelf {
-		return isLetter(c) || isDigit(c) || c == '_'
-	}
-	for ; unicode.Is(unicode.Mn, c); m.budget-- {
-		text = text[:len(text)-width]
-		c, width = utf8.DecodeLastRune(text)
-	}
-	return unicode.IsLetter(c) || unicode.IsDigit(c)
 }
 
 func isTerminator(c rune, unix bool) bool {

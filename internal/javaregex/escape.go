@@ -42,16 +42,6 @@ func (p *parser) escape() *node {
 	return char(folded(c, c, p.flags))
 }
 
-// boundaryOf matches where word is on one side only or, if negated, elsewhere.
-func boundaryOf(word *node, negated bool) *node {
-	sides := func(before, after bool) *node {
-		behind, ahead := wrap(opBehind, word), wrap(opAhead, word)
-		behind.negated, ahead.negated = !before, !after
-		return concat(behind, ahead)
-	}
-	return wrap(opAhead, alternate(sides(true, negated), sides(false, !negated)))
-}
-
 func (p *parser) escapedSet(c rune) (s set, ok bool) {
 	switch {
 	case strings.ContainsRune("dhsvwDHSVW", c):

@@ -11,7 +11,7 @@ import (
 const (
 	anyTerminator = `[\n\r\u0085\u2028\u2029]`
 	notInCRLF     = `(?!(?<=\r)\n)`
-	wordBehind    = `(?<=_|[\p{L}\p{Nd}]\p{Mn}*)`
+	wordBehind    = `(?<=[0-9A-Z_a-z]|[\p{L}\p{Nd}]\p{Mn}+)`
 	wordAhead     = `(?=(?s:.)` + wordBehind + `)`
 )
 

@@ -47,10 +47,13 @@ func parse(pattern string) (*syntax, error) {
 	if !utf8.ValidString(pattern) {
 		return nil, errors.New("it is not valid UTF-8")
 	}
-	p := &parser{syntax: syntax{names: map[string]int{}, unstable: map[int]bool{}}, rest: unquote([]rune(pattern))}
+	p := &parser{names: map[string]int{}, unstable: map[int]bool{}, rest: unquote([]rune(pattern))}
 	p.root = p.alternatives()
 	if p.peek() != end {
 		p.fail("a ) has no (")
+	}
+	if p.err == nil && p.root.has(boundsOtherScript) {
+		p.fail(`Java versions disagree on \b beside a letter that is not ASCII; write (?U:\b) for the edge of a word in any script`)
 	}
 	p.markUnstable(p.root, place{})
 	for _, group := range p.referenced {

@@ -1,5 +1,5 @@
 // Package javaregex runs Java's regular expressions on bytes. A pattern either
-// means what it means in Java 17, or Compile refuses it.
+// means what it means in Java 25, or Compile refuses it.
 //
 // A search first runs on a backtracker with a budget in proportion to the input.
 // The rare search that spends it is repeated by Go's regexp, which takes linear
