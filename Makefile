@@ -1,5 +1,5 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
-LINT_VERSION := 2.15.0
+LINT_VERSION := 2.16.0
 TAGS := interop,bench,soak,deploy
 FUZZTIME ?= 30s
 MINUTES ?= 30
@@ -32,7 +32,7 @@ lint:
 	GOOS=darwin GOARCH=arm64 go vet -tags $(TAGS) ./...
 	GOOS=linux GOARCH=arm64 go vet -tags $(TAGS) ./...
 
-# Java Flume, for interop, bench and soak. Needs a JDK and Maven.
+# Java Flume, for interop, bench and soak. Needs JDK 25 and Maven 3.10.
 flume:
 	@for version in 1.11.0 1.9.0 1.7.0; do internal/testkit/flume/fetch $$version >/dev/null || exit; done
 

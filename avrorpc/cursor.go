@@ -9,7 +9,7 @@ type cursor struct {
 	mostHeaders int
 }
 
-func newCursor(data []byte) cursor { return cursor{Cursor: avrobin.Cursor{Rest: data}} }
+func newCursor(data []byte) cursor { return cursor{Rest: data} }
 
 // optional reports whether a value follows in a union of null and one other type.
 func (c *cursor) optional() bool {

@@ -6,14 +6,13 @@ import (
 	"maps"
 	"net/netip"
 	"reflect"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/google/uuid"
 
 	"flumetail/internal/config"
 	"flumetail/internal/event"
@@ -171,6 +170,7 @@ func TestHostIsSetOrExplained(t *testing.T) {
 
 func TestUUIDsDifferAcrossConcurrentBatches(t *testing.T) {
 	r := newRig(t, &config.UUID{HeaderName: "id", Prefix: "p-", PreserveExisting: true})
+	version4 := regexp.MustCompile(`^p-[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$`)
 	var seen sync.Map
 	var all sync.WaitGroup
 	for range 8 {
@@ -181,9 +181,7 @@ func TestUUIDsDifferAcrossConcurrentBatches(t *testing.T) {
 			}
 			for _, e := range got[1:] {
 				text := e.Headers["id"]
-				id, err := uuid.Parse(text[2:])
-				if _, repeated := seen.LoadOrStore(text, true); repeated || err != nil ||
-					text != "p-"+id.String() || id.Version() != 4 || id.Variant() != uuid.RFC4122 {
+				if _, repeated := seen.LoadOrStore(text, true); repeated || !version4.MatchString(text) {
 					t.Errorf("%q is not a new version 4 UUID", text)
 				}
 			}

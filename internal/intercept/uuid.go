@@ -2,8 +2,8 @@ package intercept
 
 import (
 	"crypto/rand"
-	"encoding/hex"
 	"slices"
+	"uuid"
 
 	"flumetail/internal/config"
 	"flumetail/internal/event"
@@ -19,18 +19,11 @@ func randomID(cfg *config.UUID) interceptor {
 			if _, has := b.Get(i, cfg.HeaderName); b.Dropped(i) || has && cfg.PreserveExisting {
 				continue
 			}
-			s.text = appendUUID(append(s.text[:0], cfg.Prefix...), random[i*uuidBytes:])
+			id := uuid.UUID(random[i*uuidBytes:])
+			id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // version 4
+			s.text, _ = id.AppendText(append(s.text[:0], cfg.Prefix...))
 			b.Set(i, cfg.HeaderName, b.Copy(s.text))
 		}
 		s.decoded = random
 	}
-}
-
-// appendUUID makes random bytes a version 4 UUID, without the string that a library would allocate.
-func appendUUID(dst, id []byte) []byte {
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	for _, length := range [...]int{4, 2, 2, 2, 6} {
-		dst, id = append(hex.AppendEncode(dst, id[:length]), '-'), id[length:]
-	}
-	return dst[:len(dst)-1]
 }

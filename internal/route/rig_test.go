@@ -175,7 +175,7 @@ func layout(batchSize int, sinks ...string) *config.Config {
 	cfg := &config.Config{Agent: "a1", Sources: []config.Source{{Name: "r1"}}}
 	for _, s := range sinks {
 		name, channel, _ := strings.Cut(s, ":")
-		cfg.Sinks = append(cfg.Sinks, config.Sink{Name: name, Channel: channel, Settings: &config.Null{Batching: config.Batching{BatchSize: batchSize}}})
+		cfg.Sinks = append(cfg.Sinks, config.Sink{Name: name, Channel: channel, Settings: &config.Null{BatchSize: batchSize}})
 		if !slices.Contains(cfg.Sources[0].Channels, channel) {
 			cfg.Sources[0].Channels = append(cfg.Sources[0].Channels, channel)
 			cfg.Channels = append(cfg.Channels, config.Channel{Name: channel, SpoolMaxBytes: 1 << 30})

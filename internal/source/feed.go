@@ -16,7 +16,7 @@ type feed struct {
 }
 
 func newFeed(env Env) *feed {
-	return &feed{env: env, Batch: event.Batch{Stream: newStream(), Unrepeatable: true}}
+	return &feed{env: env, Stream: newStream(), Unrepeatable: true}
 }
 
 // flush queues the batch and empties it. It waits for room until ctx ends, and

@@ -90,7 +90,7 @@ func Open(dir string, options Options) (*Spool, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock the spool %q: %w", dir, err)
 	}
-	s := &Spool{queue: queue{dir: dir}, options: options, unlock: unlock}
+	s := &Spool{dir: dir, options: options, unlock: unlock}
 	if err := s.recover(); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open the spool %q: %w", dir, err), unlock())
 	}

@@ -346,7 +346,7 @@ func FuzzSegment(f *testing.F) {
 	f.Add(slices.Concat(data[:50], data))
 	dir := testkit.TempDir(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		s := &bench{t: t, Spool: &Spool{queue: queue{dir: dir}, options: Options{Log: slog.New(slog.DiscardHandler)}}}
+		s := &bench{t: t, Spool: &Spool{dir: dir, options: Options{Log: slog.New(slog.DiscardHandler)}}}
 		must(t, os.WriteFile(s.path(0), data, 0o600))
 		must(t, s.recover())
 		defer s.reader.close()

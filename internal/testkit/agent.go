@@ -166,7 +166,8 @@ func (a *Agent) AwaitPort(port int) {
 func (a *Agent) Metric(name string) (sum float64, found bool) {
 	for line := range strings.Lines(Get(a.WebPort, "/metrics")) {
 		if strings.HasPrefix(line, name+"{") || strings.HasPrefix(line, name+" ") {
-			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
+			_, number, _ := strings.CutLast(line, " ")
+			value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 			Must(a.t, err)
 			sum, found = sum+value, true
 		}

@@ -89,11 +89,11 @@ func (p *party) jks(keyPassword string) string {
 }
 
 func trusting(path string, password config.Secret) config.ClientTLS {
-	return config.ClientTLS{TLS: config.TLS{Enabled: true, Truststore: path, TruststorePassword: password}, VerifyHostname: true}
+	return config.ClientTLS{Enabled: true, Truststore: path, TruststorePassword: password, VerifyHostname: true}
 }
 
 func presenting(path string) config.ServerTLS {
-	return config.ServerTLS{TLS: config.TLS{Enabled: true, Keystore: path, KeystorePassword: secret}}
+	return config.ServerTLS{Enabled: true, Keystore: path, KeystorePassword: secret}
 }
 
 // shake connects to "host.test", and returns what was agreed or what either end found wrong.

@@ -1,48 +1,38 @@
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.nio.charset.StandardCharsets;
-import java.util.Base64;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-
 /**
  * Reads lines of pattern, input and replacement, and writes for each "refused", or
  * whether the input matches whole, the result of replaceAll, and the groups of the
  * first match ("-" for one that took no part). All text is in Base64.
  */
-public class Oracle {
-  public static void main(String[] args) throws Exception {
-    BufferedReader in = new BufferedReader(new InputStreamReader(System.in));
-    StringBuilder out = new StringBuilder();
-    for (String line; (line = in.readLine()) != null; ) {
-      String[] fields = line.split(" ", -1);
-      try {
-        out.append(run(decode(fields[0]), decode(fields[1]), decode(fields[2])));
-      } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
-        out.append("refused");
-      }
-      out.append('\n');
+void main() {
+  StringBuilder out = new StringBuilder();
+  for (String line; (line = IO.readln()) != null; ) {
+    String[] fields = line.split(" ", -1);
+    try {
+      out.append(run(decode(fields[0]), decode(fields[1]), decode(fields[2])));
+    } catch (IllegalArgumentException | IndexOutOfBoundsException _) {
+      out.append("refused");
     }
-    System.out.print(out);
+    out.append('\n');
   }
+  IO.print(out);
+}
 
-  static String run(String regex, String input, String replacement) {
-    Pattern pattern = Pattern.compile(regex);
-    String result = pattern.matcher(input).matches() + " " + encode(pattern.matcher(input).replaceAll(replacement));
-    Matcher first = pattern.matcher(input);
-    if (first.find()) {
-      for (int i = 0; i <= first.groupCount(); i++) {
-        result += " " + encode(first.group(i));
-      }
+String run(String regex, String input, String replacement) {
+  Pattern pattern = Pattern.compile(regex);
+  String result = pattern.matcher(input).matches() + " " + encode(pattern.matcher(input).replaceAll(replacement));
+  Matcher first = pattern.matcher(input);
+  if (first.find()) {
+    for (int i = 0; i <= first.groupCount(); i++) {
+      result += " " + encode(first.group(i));
     }
-    return result;
   }
+  return result;
+}
 
-  static String decode(String text) {
-    return new String(Base64.getDecoder().decode(text), StandardCharsets.UTF_8);
-  }
+String decode(String text) {
+  return new String(Base64.getDecoder().decode(text), StandardCharsets.UTF_8);
+}
 
-  static String encode(String text) {
-    return text == null ? "-" : Base64.getEncoder().encodeToString(text.getBytes(StandardCharsets.UTF_8));
-  }
+String encode(String text) {
+  return text == null ? "-" : Base64.getEncoder().encodeToString(text.getBytes(StandardCharsets.UTF_8));
 }

@@ -85,7 +85,7 @@ func (t tracker) vouch(rel string, offset int64, tracker inode.Info) (*record, e
 	if err != nil {
 		return nil, err
 	}
-	return &record{Path: rel, position: position{Offset: offset}, proof: *now}, nil
+	return &record{Path: rel, Offset: offset, proof: *now}, nil
 }
 
 func parseTracker(handle io.ReaderAt, size int64) (meta map[string][]byte, offset int64, err error) {
