@@ -10,6 +10,7 @@ import (
 	"mime"
 	"net"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -64,6 +65,7 @@ func (s *httpSource) Run(ctx context.Context) error {
 }
 
 func (s *httpSource) respond(ctx context.Context, w http.ResponseWriter, r *http.Request) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(transferTimeout))
 	status, err := s.accept(ctx, w, r)
 	if err == nil {
 		return
@@ -71,7 +73,23 @@ func (s *httpSource) respond(ctx context.Context, w http.ResponseWriter, r *http
 	if !undelivered(err) {
 		s.report(httpReason(status), r.RemoteAddr, err)
 	}
-	http.Error(w, err.Error(), status)
+	refuseHTTP(w, r, status, err.Error()+"\n")
+}
+
+// refuseHTTP replies at once and then reads the rest of the request, since unread
+// input resets the connection, and with it the reply, of a client that is still sending.
+func refuseHTTP(w http.ResponseWriter, r *http.Request, status int, reason string) {
+	control := http.NewResponseController(w)
+	_ = control.EnableFullDuplex()
+	w.Header().Set("Connection", "close") // the request may not end where it says
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Content-Length", strconv.Itoa(len(reason)))
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, reason)
+	if control.Flush() == nil {
+		_, _ = io.Copy(io.Discard, r.Body)
+	}
 }
 
 func httpReason(status int) string {
@@ -121,8 +139,7 @@ func (s *httpSource) read(ctx context.Context, w http.ResponseWriter, r *http.Re
 	if r.ContentLength > int64(s.maxBody) {
 		return 0, &http.MaxBytesError{Limit: int64(s.maxBody)}
 	}
-	in, control := http.MaxBytesReader(w, r.Body, int64(s.maxBody)), http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(transferTimeout))
+	in := http.MaxBytesReader(w, r.Body, int64(s.maxBody))
 	if _, err := io.CopyN(body, in, smallRequest); errors.Is(err, io.EOF) {
 		return 0, nil
 	} else if err != nil {
@@ -135,7 +152,7 @@ func (s *httpSource) read(ctx context.Context, w http.ResponseWriter, r *http.Re
 	if err := s.memory.reserve(ctx, size); err != nil {
 		return 0, err
 	}
-	_ = control.SetReadDeadline(time.Now().Add(transferTimeout))
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(transferTimeout))
 	body.Grow(max(int(r.ContentLength)-body.Len(), 0) + bytes.MinRead)
 	_, err := body.ReadFrom(in)
 	s.memory.shrink(size, body.Len()) // a chunked request's size is known only now

@@ -1,6 +1,9 @@
 package source
 
 import (
+	"bufio"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -60,6 +63,34 @@ func TestHTTP(t *testing.T) {
 	if events := out.expect(t, want...); events[0].Headers["k"] != "é" || len(events[2].Headers) > 0 {
 		t.Errorf("events %v", events[:3])
 	}
+}
+
+func TestHTTPRefusalReachesAClientThatSendsAllBeforeItReads(t *testing.T) {
+	t.Parallel()
+	cfg, out := &config.HTTP{Listener: loopback(t)}, new(fakeOutput)
+	cfg.MaxFrameBytes = 100_000
+	start(t, OpenHTTP, cfg, testEnv(out))
+	large := strings.Repeat("x", 16<<20) // more than the sockets can hold
+	for _, c := range []struct {
+		head, body string
+		status     int
+	}{
+		{"POST / HTTP/1.1\r\nConnection: close", large, 413},
+		{"POST / HTTP/1.1", large, 413},
+		{"PUT / HTTP/1.0", large, 405},
+		{"POST / HTTP/1.1", "", 413}, // the refusal does not wait for the body
+		{"POST / HTTP/1.1\r\nExpect: 100-continue", "", 413},
+	} {
+		conn := dial(t, cfg.Listener, fmt.Sprintf("%s\r\nHost: a\r\nContent-Length: %d\r\n\r\n%s", c.head, len(large), c.body))
+		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		testkit.Must(t, err)
+		reason, err := io.ReadAll(response.Body)
+		testkit.Must(t, errors.Join(err, response.Body.Close(), conn.Close()))
+		if response.StatusCode != c.status || len(reason) == 0 {
+			t.Errorf("%q: status %d with %q, want %d", c.head, response.StatusCode, reason, c.status)
+		}
+	}
+	out.expect(t)
 }
 
 func TestHTTPRefusesWhatIsNotSafe(t *testing.T) {
