@@ -96,6 +96,38 @@ func TestSubfolder(t *testing.T) {
 	}.run(t)
 }
 
+func TestQuietLogRotatesAfterACrashBeforeItWasDecidedOn(t *testing.T) {
+	for place, pattern := range map[string]string{"beside": "a.log.%d", "subfolder": "old/a.log.%d"} {
+		to := fmt.Sprintf(pattern, 1)
+		for mode, rotate := range map[string]func(*rig){
+			"create":       func(r *rig) { r.rename("a.log", to) },
+			"copytruncate": func(r *rig) { r.copyTruncate("a.log", to) },
+			"compress":     func(r *rig) { r.rename("a.log", to); r.compress(to) },
+			"moved by copy": func(r *rig) {
+				r.write(to, r.read("a.log"))
+				r.setTime(to, r.stat("a.log").ModTime)
+				r.remove("a.log")
+			},
+		} {
+			t.Run(place+"/"+mode, scenario(func(r *rig) {
+				r.start()
+				r.expect(r.add("a.log", "first", 3)...)
+				r.rename("a.log", to)
+				r.wait(time.Minute)
+				r.stop()
+				quiet := r.add("a.log", "quiet", 3)
+				r.wait(time.Hour)
+				r.crashAfterTheFirstSave()
+				r.shift(pattern, 1)
+				rotate(r)
+				next := r.add("a.log", "next", 3)
+				r.start()
+				r.expect(slices.Concat(quiet, next)...)
+			}).run)
+		}
+	}
+}
+
 func TestNamesakeInASubfolderIsNeverRead(t *testing.T) {
 	for name, rotate := range map[string]func(r *rig){
 		"with a live file": func(r *rig) { r.rename("web/a.log", "web/a.log.1"); r.add("web/a.log", "foreign", 1) },

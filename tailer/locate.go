@@ -144,6 +144,9 @@ func (t *Tailer) lose(f *file, truncated bool) {
 		if f.failure != nil && f.matched {
 			t.reportLoss(f, 0, f.size)
 		}
+		if f.modTime != 0 && (f.trial.vouched || f.trial.wanted && !f.trial.early) {
+			f.series.noteUnsent(f.modTime - int64(timeSlack)) // a copy may have its time, rounded
+		}
 		t.forget(f)
 		return
 	}

@@ -123,7 +123,7 @@ func (t *Tailer) recovered(f *file) {
 
 func (t *Tailer) noteChange(f *file, info inode.Info) {
 	if t.starting && f.present() && f.live() && f.young() {
-		f.series.beforeStop = f.modTime
+		f.series.noteUnsent(f.modTime)
 	}
 	f.modTime, f.changed, f.aged = info.ModTime.UnixNano(), t.now, 0
 	if t.starting {

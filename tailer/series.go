@@ -1,6 +1,7 @@
 package tailer
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -22,8 +23,9 @@ type series struct {
 	blind time.Time
 	// formerID is that of the last live file that was lost, of which too little may have been known to find it.
 	formerID inode.ID
-	// beforeStop is the time that its live file had before a stop in which a banner may have hidden a rotation.
-	beforeStop int64
+	// unsentSince is a modification time from which on its generations are not history, even if older
+	// than the last save: a banner may have hidden a rotation, or a file went before it was decided on.
+	unsentSince int64
 	// ownStamps is set once it was seen to rotate to a name that is not dubious.
 	ownStamps bool
 }
@@ -100,6 +102,10 @@ func (t *Tailer) noteRotation(f *file) {
 		s.folder.invalidate() // to look for an archive
 	}
 	s.rotated, s.folder.rotated = t.now, t.now
+}
+
+func (s *series) noteUnsent(modTime int64) {
+	s.unsentSince = min(cmp.Or(s.unsentSince, modTime), modTime)
 }
 
 func (t *Tailer) recent(evidence time.Time) bool { return t.now.Sub(evidence) < evidenceTime }

@@ -45,7 +45,7 @@ func (t *Tailer) openTrial(f *file, e *entry) *trial {
 	tr := &trial{
 		since: t.now, modTime: e.info.ModTime, stamp: e.stamp, vouched: e.matched || e.hasKnownID || f.id == s.formerID && t.recent(s.rotated),
 		wanted: e.matched, preexisting: t.starting && t.fresh[f.group],
-		early: e.info.ModTime.Before(t.since) && (s.beforeStop == 0 || e.info.ModTime.UnixNano() < s.beforeStop),
+		early: e.info.ModTime.Before(t.since) && (s.unsentSince == 0 || e.info.ModTime.UnixNano() < s.unsentSince),
 	}
 	if e.matched {
 		tr.replaces = live
