@@ -8,7 +8,7 @@ set -eu
 cd "$(dirname "$0")/.."
 umask 022
 
-nfpm=github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.49.2
+nfpm=github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 : "${VERSION:=$(git describe --tags --always --dirty)}"
 : "${PLATFORMS:=linux/amd64 linux/arm64 windows/amd64 darwin/amd64 darwin/arm64}"
 mkdir -p "${DIST:=dist}"
